@@ -1,0 +1,1 @@
+"""Which scheme suits a network, and how long its batteries last."""

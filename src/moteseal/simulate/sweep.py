@@ -1,0 +1,91 @@
+"""Runs independent simulations on every core, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from moteseal.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_CONNECT_S = 5.0
+_WORKER_WAIT_S = 30.0
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """An ordered map, whose results do not depend on where it runs.
+
+    The work, its tasks and its results must pickle, and each task must carry its own seed.
+    """
+
+    jobs: int | None = None  # processes; by default, one for each core
+    dask: str | None = None  # the address of a scheduler
+    progress: bool = False  # a bar on stderr, if that is a terminal
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"--jobs must be 1 or more, not {self.jobs}")
+        if self.jobs is not None and self.dask is not None:
+            raise InputError("give --jobs or --dask, not both")
+
+    def __call__(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "Simulating"
+    ) -> list[Result]:
+        listed = list(tasks)
+        if not listed:
+            return []
+        if self.dask is None:
+            return self._gather(_on_cores(work, listed, self.jobs), len(listed), label)
+        with _connect(self.dask) as client:
+            return self._gather(_on_cluster(client, work, listed), len(listed), label)
+
+    def _gather(self, results: Iterator[Result], total: int, label: str) -> list[Result]:
+        console = Console(stderr=True)
+        with Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=console,
+            transient=True,
+            disable=not (self.progress and console.is_terminal),
+        ) as bar:
+            return list(bar.track(results, total, description=label))
+
+
+def _on_cores(
+    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None
+) -> Iterator[Result]:
+    processes = min(jobs or cpu_count(), len(tasks))
+    yield from Parallel(processes, return_as="generator")(map(delayed(work), tasks))
+
+
+def _on_cluster(
+    client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[Result]:
+    for future in client.map(work, tasks, pure=False):
+        yield future.result()
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--dask needs Dask: pip install distributed") from None
+    dask: Any = distributed  # which has few annotations
+    try:
+        client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {address!r}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_WAIT_S)
+        except TimeoutError:
+            raise InputError(f"the Dask scheduler at {address!r} has no workers") from None
+        yield client

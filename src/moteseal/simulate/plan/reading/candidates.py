@@ -1,0 +1,42 @@
+"""The section [candidates]: which schemes and modes to compare."""
+
+from moteseal.keys.suites import SCHEMES, SUITES, Suite, find_suite
+from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
+from moteseal.simulate.plan.reading.document import Document, Value, suggestion
+from moteseal.simulate.plan.scenario import Candidates
+
+KEYS = ("schemes", "commands", "aggregation")
+
+
+def read_candidates(document: Document, insecure: bool) -> Candidates:
+    section = document["candidates"]
+    if "commands" not in document:
+        section.refuse(("commands",), "needs a [commands] section")
+    if "aggregates" not in document:
+        section.refuse(("aggregation",), "needs an [aggregates] section")
+    schemes, modes, aggregation = map(section.get, KEYS)
+    return Candidates(
+        schemes and tuple(dict.fromkeys(_suite(item, insecure) for item in schemes.each())),
+        modes and tuple(dict.fromkeys(_mode(item, insecure) for item in modes.each())),
+        aggregation and tuple(dict.fromkeys(item.flag() for item in aggregation.each())),
+    )
+
+
+def _suite(value: Value, insecure: bool) -> Suite:
+    known = {scheme: find_suite(scheme) for scheme in SCHEMES} | {s.name: s for s in SUITES}
+    name = value.text().strip().casefold()
+    if name not in known:
+        raise value.error(
+            f"is not one of {', '.join(SCHEMES)}, nor a scheme with its curve "
+            f"such as ecdsa-p256{suggestion(name, known)}"
+        )
+    if not known[name].safe and not insecure:
+        raise value.error("is weak, and needs --insecure")
+    return known[name]
+
+
+def _mode(value: Value, insecure: bool) -> str:
+    mode = value.choice([*SAFE_MODES, *PAPER_MODES])
+    if mode in PAPER_MODES and not insecure:
+        raise value.error("is only for comparison with the paper, and needs --insecure")
+    return mode

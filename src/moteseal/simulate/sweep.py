@@ -1,8 +1,12 @@
 """Runs independent simulations on every core, or on a Dask cluster."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -32,6 +36,8 @@ class Sweep:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"--jobs must be 1 or more, not {self.jobs}")
+        if self.dask is not None and not self.dask.strip():
+            raise InputError("--dask needs an address, such as tcp://127.0.0.1:8786")
         if self.jobs is not None and self.dask is not None:
             raise InputError("give --jobs or --dask, not both")
 
@@ -62,14 +68,24 @@ def _on_cores(
     work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None
 ) -> Iterator[Result]:
     processes = min(jobs or cpu_count(), len(tasks))
-    yield from Parallel(processes, return_as="generator")(map(delayed(work), tasks))
+    try:
+        yield from Parallel(processes, return_as="generator")(map(delayed(work), tasks))
+    except BrokenExecutor:
+        raise InputError("a simulating process was killed; try fewer --jobs") from None
 
 
 def _on_cluster(
     client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
-    for future in client.map(work, tasks, pure=False):
-        yield future.result()
+    from distributed import KilledWorker
+
+    # Dask takes apart the tuples and dataclasses among its arguments, but not a partial.
+    calls = [partial(work, task) for task in tasks]
+    try:
+        for future in client.map(operator.call, calls, pure=False):
+            yield future.result()
+    except (KilledWorker, CancelledError):
+        raise InputError("the Dask cluster stopped before the runs were done") from None
 
 
 @contextmanager
@@ -77,7 +93,7 @@ def _connect(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--dask needs Dask: pip install distributed") from None
+        raise InputError("--dask needs Dask: pip install '.[dask]'") from None
     dask: Any = distributed  # which has few annotations
     try:
         client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -88,4 +104,13 @@ def _connect(address: str) -> Iterator[Any]:
             client.wait_for_workers(1, timeout=_WORKER_WAIT_S)
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address!r} has no workers") from None
+        _check_release(client)
         yield client
+
+
+def _check_release(client: Any) -> None:
+    """Another release has other costs, and would give other numbers without a word."""
+    ours = version("moteseal")
+    for worker, theirs in client.run(version, "moteseal", on_error="return").items():
+        if theirs != ours:
+            raise InputError(f"the Dask worker at {worker} needs moteseal {ours} installed")

@@ -1,9 +1,14 @@
 """The section [candidates]: which schemes and modes to compare."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from moteseal.keys.suites import SCHEMES, SUITES, Suite, find_suite
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
 from moteseal.simulate.plan.reading.document import Document, Value, suggestion
 from moteseal.simulate.plan.scenario import Candidates
+
+Item = TypeVar("Item")
 
 KEYS = ("schemes", "commands", "aggregation")
 
@@ -16,10 +21,14 @@ def read_candidates(document: Document, insecure: bool) -> Candidates:
         section.refuse(("aggregation",), "needs an [aggregates] section")
     schemes, modes, aggregation = map(section.get, KEYS)
     return Candidates(
-        schemes and tuple(dict.fromkeys(_suite(item, insecure) for item in schemes.each())),
-        modes and tuple(dict.fromkeys(_mode(item, insecure) for item in modes.each())),
-        aggregation and tuple(dict.fromkeys(item.flag() for item in aggregation.each())),
+        _distinct(schemes, lambda item: _suite(item, insecure)),
+        _distinct(modes, lambda item: _mode(item, insecure)),
+        _distinct(aggregation, Value.flag),
     )
+
+
+def _distinct(listed: Value | None, read: Callable[[Value], Item]) -> tuple[Item, ...] | None:
+    return tuple(dict.fromkeys(map(read, listed.each()))) if listed else None
 
 
 def _suite(value: Value, insecure: bool) -> Suite:

@@ -34,8 +34,8 @@ class Value:
     raw: object
 
     def error(self, problem: str) -> InputError:
-        raw = str(self.raw).lower() if isinstance(self.raw, bool) else self.raw
-        shown = quoted(raw) if isinstance(self.raw, str) else quoted(str(raw))[1:-1]
+        text = str(self.raw).lower() if isinstance(self.raw, bool) else str(self.raw)
+        shown = quoted(text) if isinstance(self.raw, str) else quoted(text)[1:-1]
         return line_error(self.path, self.line, f"{self.key} = {shown} {problem}")
 
     def text(self) -> str:
@@ -170,7 +170,7 @@ class Document:
             self._lines.setdefault(dotted, line)
         elif dotted in self._layout and dotted:
             raise line_error(self.path, line, f"{dotted} is a section: write [{dotted}], once")
-        elif name not in self._layout.get(section, ()):
+        elif isinstance(raw, dict) or name not in self._layout.get(section, ()):
             problem = self._describe_unknown(written, section, name, isinstance(raw, dict))
             raise line_error(self.path, line, problem)
         elif earlier := self._values[section].get(name):

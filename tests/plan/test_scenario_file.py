@@ -1,0 +1,233 @@
+"""Scenario files: what they mean, and how a mistake in one is named."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from moteseal.errors import InputError
+from moteseal.simulate.plan.examples import EXAMPLES, example_path
+from moteseal.simulate.plan.reading import read_scenario, units
+from moteseal.simulate.plan.reading.sections import LAYOUT
+from moteseal.simulate.plan.scenario import Commands, Reports
+from support.public_data import public_file
+
+BASE = """\
+name = "Café"
+[network]
+topology = "3x2"
+[node]
+board = "telosb"
+battery = "2500 mAh"
+[radio]
+range = "10 m"
+[reports]
+every = "10 min"
+"""
+FROM_FILE = BASE.replace('topology = "3x2"', 'positions = "floor.csv"')
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(content, insecure=False, **tables):
+        for name, table in tables.items():
+            (tmp_path / f"{name}.csv").write_text(table)
+        path = tmp_path / "site.toml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_scenario(path, insecure)
+
+    return reading
+
+
+def test_the_office_example_in_si_units():
+    office = read_scenario(example_path("office"))
+    assert office.battery_j == pytest.approx(2.5 * 3600 * 3.0 * 0.8)
+    assert office.sensing_w == pytest.approx(10e-6)
+    assert (office.radio.loss, office.radio.duty_cycle) == (0.05, 0.01)
+    assert (office.reports, office.commands) == (Reports(600, 16), Commands(21_600))
+    assert (office.topology.points[-1], office.topology.station) == ((35, 10, 0), (2, 5, 0))
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_copy_of_an_example_needs_no_other_file(read, name):
+    assert read(example_path(name).read_bytes()) == read_scenario(example_path(name))
+
+
+def test_an_unknown_example_lists_the_known():
+    with pytest.raises(InputError, match="office, solar, underwater"):
+        example_path("../office")
+
+
+def test_the_manual_lists_every_key():
+    page = (Path(__file__).parents[2] / "docs" / "planning.md").read_text()
+    assert [key for keys in LAYOUT.values() for key in keys if f"`{key}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("dimension", "text", "amount"),
+    [
+        (units.energy(3.0), "1000mah", 10_800),
+        (units.energy(3.3), "1 Ah", 11_880),
+        (units.energy(3.0), "2.5\u00a0Wh", 9000),
+        (units.TIME, " 1.5 Hours ", 5400),
+        (units.TIME, "2 weeks", 1_209_600),
+        (units.TIME, "1e2 ms", 0.1),
+        (units.POWER, "5 \u00b5W", 5e-6),
+        (units.LENGTH, "\u2212100 ft", -30.48),
+        (units.SHARE, ".5%", 0.005),
+        (units.BIT_RATE, "9.6 kbps", 9600),
+    ],
+)
+def test_units(dimension, text, amount):
+    assert dimension.parse(text) == pytest.approx(amount)
+
+
+@pytest.mark.parametrize(("dimension", "text"), [(units.SIZE, "8 b"), (units.BIT_RATE, "1 kBps")])
+def test_bits_are_not_taken_for_bytes(dimension, text):
+    with pytest.raises(ValueError, match="wrong unit"):
+        dimension.parse(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "windows-1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_any_editor_may_save_it(read, encoding, ending):
+    assert replace(read(BASE.replace("\n", ending).encode(encoding)), notes=()) == read(BASE)
+
+
+def test_keys_and_choices_may_have_any_case(read):
+    assert replace(read(BASE.upper()), name="Café") == read(BASE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("battery", "batery", 6, "unknown key 'batery' in [node]; did you mean battery?"),
+        ("battery", "zzz", 6, "the keys there are board, battery"),
+        ("battery", "range", 6, "it belongs in [radio]"),
+        ("every", "seeds", 10, "it belongs above the first section"),
+        ("[reports]", "[report]", 9, "unknown section 'report'; did you mean reports?"),
+        ("[reports]", "[[reports]]", 9, "reports is a section"),
+        ("2500 mAh", "2500 mA", 6, "node.battery = '2500 mA' has the wrong unit; use one of mAh"),
+        ("2500 mAh", "2,500 mAh", 6, "no comma"),
+        ("2500 mAh", "nan mAh", 6, "needs a number"),
+        ("2500 mAh", "1e999 mAh", 6, "must be from 1 J"),
+        ('"2500 mAh"', "2500", 6, 'needs a unit, as in "2500 mAh"'),
+        ('"2500 mAh"', "2500 mAh", 6, "put text and units in quotes"),
+        ('"2500 mAh"', "\u201c2500 mAh\u201d", 6, "straight quotes"),
+        ('"2500 mAh"', "{size = 1}", 6, "unknown section 'node.battery'"),
+        ('battery = "2500 mAh"', "", 4, "[node] needs battery"),
+        ("10 min", "10 m", 10, "reports.every = '10 m' has the wrong unit"),
+        ("10 min", "0 s", 10, "must be from 1 s"),
+        ('"10 min"', '"1 h"\npayload = "1.5 B"', 11, "whole number of bytes"),
+        ('"10 min"', '"1 h"\nevery = "2 h"', 11, "given twice"),
+        ('"10 min"', '"1 h"\nEvery = "2 h"', 11, "on line 10 too"),
+        ("telosb", "telos", 5, "did you mean telosb?"),
+        ('"10 m"', '"10 m"\nwake_interval = "1 s"', 9, "no effect without a duty_cycle"),
+        ('"3x2"', '"3x0"', 3, "has 0 nodes"),
+        ('"3x2"', '"chian"', 3, "did you mean chain?"),
+        ('"3x2"', '"chain"', 2, "[network] needs nodes"),
+        ('"3x2"', '"3x2"\nnodes = 6', 4, "is for the topologies chain and random"),
+        ('"3x2"', '"3x2"\nstation = 7', 4, "is not the name of a node"),
+        ('"3x2"', '"3x2"\nstation = [1, 2]', 4, "needs a unit"),
+        (
+            '"3x2"',
+            '"3x2"\nspacing = "12.34 m"',
+            9,
+            "and 5 more with no path to the station; 12.4 m",
+        ),
+        ('topology = "3x2"', 'positions = "absent.csv"', 3, "is not a file"),
+        ('topology = "3x2"', r'positions = "data\floor.csv"', 3, "write a path with /"),
+        ('topology = "3x2"', r'positions = "C:\Users\a.csv"', 3, "write a path with /"),
+        ('name = "Café"', "seeds = true", 1, "seeds = true must be a whole number"),
+        ('name = "Café"', "colour = 1\nversion = 2", 2, "which reads version = 1"),
+        ("[reports]", '[candidates]\nschemes = "bls-bn158"\n[reports]', 10, "needs --insecure"),
+        ("[reports]", '[candidates]\nschemes = ["shnorr"]\n[reports]', 10, "mean schnorr?"),
+        ("[reports]", "[candidates]\nschemes = []\n[reports]", 10, "at least one"),
+        ("[reports]", '[candidates]\ncommands = "solo"\n[reports]', 10, "needs a [commands]"),
+        ("[reports]", '[candidates]\ncommands = "paper-basic"\n[commands]', 10, "--insecure"),
+        ("[reports]", '[weather]\nrotor = "5 cm"\n[reports]', 10, 'is for source = "wind"'),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(read, old, new, line, words):
+    with pytest.raises(InputError, match=rf"site\.toml, line {line}: .*{re.escape(words)}"):
+        read(BASE.replace(old, new))
+
+
+def test_lines_are_counted_through_long_values_and_lookalikes(read):
+    text = 'name = """\n[node]\nbord = 1\n"""\ncandidates.schemes = [\n"bls", # ]\n]\n'
+    with pytest.raises(InputError, match=r"line 8: unknown key 'bord' in \[node\]"):
+        read(text + "node = {bord = 1}\n")
+
+
+def test_a_scenario_needs_traffic(read):
+    with pytest.raises(InputError, match="has no traffic"):
+        read(BASE.partition("[reports]")[0])
+
+
+def test_weak_candidates_are_read_when_allowed(read):
+    text = BASE + '[commands]\nevery = "1 d"\n[candidates]\ncommands = "paper-basic"\n'
+    chosen = read(text + 'schemes = ["ecdsa", "ecdsa-p256", "bls-bn158"]', insecure=True).candidates
+    assert [suite.name for suite in chosen.suites] == ["ecdsa-p256", "bls-bn158"]
+    assert chosen.command_modes == ("paper-basic",)
+
+
+def test_positions_are_found_beside_the_scenario_and_read_with_its_hints(read):
+    hints = '[network.format]\ncolumns = ["y", "x", "node"]\ndecimal = ","\n'
+    scenario = read(FROM_FILE + hints, floor="0;1,500;hall\n2;3,250;lab\n")
+    assert scenario.topology.names == ["hall", "lab"]
+    assert scenario.topology.points == [(1.5, 0, 0), (3.25, 2, 0)]
+    assert any("station is taken to be by node 'hall'" in note for note in scenario.notes)
+
+
+def test_advice_on_a_table_names_keys_and_not_options(read):
+    with pytest.raises(InputError, match=r"network\.format\.columns can name them"):
+        read(FROM_FILE, floor="node,east,north\na,1,2\n")
+
+
+def test_the_advised_range_is_the_least_that_connects(read):
+    chance = Random(1)
+    for _ in range(10):
+        rows = [f"{n},{chance.uniform(0, 300):.2f},{chance.uniform(0, 300):.2f}" for n in range(12)]
+        with pytest.raises(InputError, match="would reach every node") as refusal:
+            read(FROM_FILE, floor="\n".join(["node,x,y", *rows]))
+        enough = float(re.search(r"([\d.]+) m would", str(refusal.value))[1])
+        assert len(read(FROM_FILE.replace('10 m"', f'{enough} m"')).topology.hops()) == 12
+        with pytest.raises(InputError, match="no path"):
+            read(FROM_FILE.replace('10 m"', f'{enough * 0.98} m"'))
+
+
+def test_weather_and_its_hardware(read):
+    text = BASE + '[weather]\nfile = "mast.csv"\nsource = "wind"\nrotor = "0.1 m"\n'
+    harvest = read(text, mast="time (h),wind (km/h)\n1,36\n2,18\n").harvest
+    assert (harvest.weather.values, harvest.weather.edges_s) == ([10, 5], [0, 3600, 7200])
+    assert (harvest.origin, harvest.hardware.rotor_cm) == ("mast.csv", 10)
+
+
+def test_the_intel_lab(read):
+    text = FROM_FILE.replace("floor.csv", public_file("data/intel-positions.txt").as_posix())
+    assert len(read(text).topology.hops()) == 54
+
+
+def test_any_value_for_any_key_is_read_or_refused_in_one_line(read):
+    values = ["0", "-1", "nan", "true", '""', '"\\u001b[2J"', "[[]]", "[{}]", "2024-01-01", '"1 m"']
+    start = {
+        "network.topology": '"2x2"',
+        "node.board": '"micaz"',
+        "node.battery": '"1 kJ"',
+        "radio.range": '"10 m"',
+        **{f"{kind}.every": '"1 h"' for kind in ("reports", "commands", "aggregates")},
+    }
+    refusals = []
+    for key in (f"{name}.{key}".lstrip(".") for name, keys in LAYOUT.items() for key in keys):
+        for value in values:
+            try:
+                scenario = read("\n".join(f"{k} = {v}" for k, v in (start | {key: value}).items()))
+            except InputError as error:
+                refusals.append(str(error))
+            else:
+                assert math.isfinite(scenario.battery_j + scenario.topology.range_m)
+    assert refusals
+    assert [text for text in refusals if not text.isprintable() or ", line " not in text] == []

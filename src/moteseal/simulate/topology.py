@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -120,6 +120,11 @@ def cubes() -> Topology:
         for number, (y, z) in zip(face, corners, strict=True)
     }
     return _numbered([places[number] for number in sorted(places)], _spaced(-0.5, 0.5, 0.5))
+
+
+def cubes_from_corner() -> Topology:
+    """The same cubes, with a station that reaches only node 1."""
+    return replace(cubes(), station=_spaced(-1, 0))
 
 
 def scattered(nodes: int, seed: int) -> Topology:

@@ -19,7 +19,7 @@ _PAPERS_RELEASERS = (
 )
 
 
-def _releasers(scenario: Scenario) -> frozenset[int]:
+def choose_releasers(scenario: Scenario) -> frozenset[int]:
     """Those given, or the paper's on its own layouts, or the same share of nodes at random."""
     layout = scenario.topology
     if scenario.releasers is not None:
@@ -36,7 +36,7 @@ class Paper(Mode):
 
     def __init__(self, scenario: Scenario, keys: Keys) -> None:
         super().__init__(scenario, keys)
-        self._releasers = _releasers(scenario)
+        self._releasers = choose_releasers(scenario)
         self._beta = self._choose_beta()
         # A certificate is one more packet to wait for.
         self._alpha_ms = paper.choose_alpha_ms(self._beta + len(self.command) - 1)

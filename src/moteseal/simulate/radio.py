@@ -1,5 +1,6 @@
-"""IEEE 802.15.4 at 2.4 GHz: broadcast frames, unslotted CSMA-CA, collisions and loss."""
+"""Broadcast frames, unslotted CSMA-CA, collisions and loss. By default, 802.15.4 at 2.4 GHz."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from moteseal.tables.positions import Point
 
 Steps = Generator[Event, object, None]
 
+BITS_PER_S = 250_000
 SYMBOL_S = 16e-6
 BYTE_S = 2 * SYMBOL_S
 PHY_BYTES = 6  # preamble, delimiter and length
@@ -42,8 +44,34 @@ def air_time(size: int) -> float:
     return (PHY_BYTES + MAC_BYTES + size) * BYTE_S
 
 
-def _spacing(size: int) -> float:
-    return (12 if size <= _LONGEST_SHORT_FRAME else 40) * SYMBOL_S
+@dataclass(frozen=True)
+class Link:
+    """802.15.4's frames and access rules, at any bit rate and in any medium.
+
+    If receivers sleep, a sender repeats each broadcast for `wake_s`, and each hears one copy.
+    """
+
+    bits_per_s: float = BITS_PER_S
+    metres_per_s: float = math.inf
+    wake_s: float = 0.0
+
+    @property
+    def slowness(self) -> float:
+        """By which the standard's times are multiplied."""
+        return BITS_PER_S / self.bits_per_s
+
+    def air_time(self, size: int) -> float:
+        return air_time(size) * self.slowness
+
+    def spacing(self, size: int) -> float:
+        return (12 if size <= _LONGEST_SHORT_FRAME else 40) * SYMBOL_S * self.slowness
+
+    def slot_s(self, range_m: float) -> float:
+        """Long enough to hear a neighbour who chose an earlier slot, and to outwait repeats."""
+        return BACKOFF_S * self.slowness + range_m / self.metres_per_s + self.wake_s / 4
+
+
+IEEE_802_15_4 = Link()
 
 
 @dataclass(slots=True)
@@ -68,11 +96,14 @@ class Channel:
         chance: Random,
         loss: float = 0.0,
         extra: Sequence[Point] = (),
+        link: Link = IEEE_802_15_4,
     ) -> None:
         if not 0 <= loss <= 1:
             raise InputError(f"the loss is a probability from 0 to 1, not {loss:g}")
         self.env, self.chance, self.loss = env, chance, loss
+        self.link, self.slot_s = link, link.slot_s(topology.range_m)
         self.radios = [Radio(self) for _ in range(len(topology.points) + len(extra))]
+        self.places = dict(zip(self.radios, (*topology.points, *extra), strict=True))
         for radio, neighbours in zip(self.radios, topology.neighbours, strict=False):
             radio.hearers = [self.radios[other] for other in neighbours]
         self.extra = self.radios[len(topology.points) :]
@@ -125,14 +156,15 @@ class Radio:
             self._tune(None)
 
     def _drain(self) -> Steps:
+        assessment_s = ASSESSMENT_S * self._channel.link.slowness
         while self._queue:
             frame = self._queue.popleft()
             for exponent in BACKOFF_EXPONENTS:
                 slots = self._channel.chance.getrandbits(exponent)
-                yield self._env.timeout(slots * BACKOFF_S + ASSESSMENT_S)
+                yield self._env.timeout(slots * self._channel.slot_s + assessment_s)
                 if not self._on:
                     break
-                if not self._signals and self._quiet_since <= self._env.now - ASSESSMENT_S:
+                if not self._signals and self._quiet_since <= self._env.now - assessment_s:
                     yield from self._transmit(frame)
                     break
             else:
@@ -140,22 +172,41 @@ class Radio:
         self._sending = None
 
     def _transmit(self, frame: Frame) -> Steps:
-        env = self._env
+        env, link = self._env, self._channel.link
+        at_once = link.metres_per_s == math.inf and not link.wake_s
         # Two radios that find the channel clear within one turnaround both go ahead.
         self._transmitting = True
         self.meter.switch(env.now, State.TRANSMIT, True)
-        yield env.timeout(TURNAROUND_S)
+        yield env.timeout(TURNAROUND_S * link.slowness)
         for hearer in self.hearers:
-            hearer._signal_starts(self)
-        yield env.timeout(air_time(len(frame.payload)))
+            if at_once:
+                hearer._signal_starts(self)
+            else:
+                env.process(hearer._hear_later(self, frame))
+        yield env.timeout(link.wake_s + link.air_time(len(frame.payload)))
         self._transmitting = False
         self.meter.switch(env.now, State.TRANSMIT, False)
         self.traffic.frames_sent += 1
         self.traffic.bytes_sent += PHY_BYTES + MAC_BYTES + len(frame.payload)
-        for hearer in self.hearers:
+        for hearer in self.hearers if at_once else ():
             hearer._signal_ends(self, frame)
         self.on_sent(frame)
-        yield env.timeout(_spacing(len(frame.payload)))
+        yield env.timeout(link.spacing(len(frame.payload)))
+
+    def _hear_later(self, sender: "Radio", frame: Frame) -> Steps:
+        """The signal travels here, and this radio wakes at some moment among its repeats."""
+        env, link, places = self._env, self._channel.link, self._channel.places
+        asleep_s = self._channel.chance.uniform(0, link.wake_s)
+        yield env.timeout(math.dist(places[sender], places[self]) / link.metres_per_s)
+        self._signals += 1
+        self._garbled = True
+        yield env.timeout(asleep_s)
+        self._copy_starts(sender)
+        yield env.timeout(link.air_time(len(frame.payload)))
+        self._copy_ends(sender, frame)
+        yield env.timeout(link.wake_s - asleep_s)
+        self._signals -= 1
+        self._quiet_since = env.now
 
     def _tune(self, sender: "Radio | None") -> None:
         self._tuned_to = sender
@@ -163,6 +214,9 @@ class Radio:
 
     def _signal_starts(self, sender: "Radio") -> None:
         self._signals += 1
+        self._copy_starts(sender)
+
+    def _copy_starts(self, sender: "Radio") -> None:
         if not self._on:
             return
         self._garbled = self._transmitting or self._signals > 1
@@ -174,6 +228,9 @@ class Radio:
     def _signal_ends(self, sender: "Radio", frame: Frame) -> None:
         self._signals -= 1
         self._quiet_since = self._env.now
+        self._copy_ends(sender, frame)
+
+    def _copy_ends(self, sender: "Radio", frame: Frame) -> None:
         if self._tuned_to is not sender:
             return
         self._tune(None)

@@ -18,7 +18,7 @@ from moteseal.simulate.command.outcome import NodeOutcome, Outcome
 from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import State
-from moteseal.simulate.radio import Channel, Frame, Radio, Steps, air_time
+from moteseal.simulate.radio import Channel, Frame, Radio, Steps
 
 SWITCH_ON_S = 10.0  # nodes come up at random times within this
 LEAD_S = attackers.START_S + 15  # when the station sends
@@ -48,6 +48,10 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _named(by_state: dict[State, float]) -> dict[str, float]:
+    return {state.name.lower(): amount for state, amount in by_state.items()}
+
+
 class _Flood:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.env = scenario, Environment()
@@ -66,7 +70,8 @@ class _Flood:
         honest = [node for node in range(len(topology.names)) if node not in self.captured]
         rebooting = stream(seed, "reboots").sample(honest, scenario.reboots)
         places = [topology.station, *attackers.places(scenario, honest, rebooting)]
-        channel = Channel(self.env, topology, stream(seed, "radio"), scenario.loss, places)
+        chance = stream(seed, "radio")
+        channel = Channel(self.env, topology, chance, scenario.loss, places, scenario.link)
         self.nodes = self._switch_on({node: channel.radios[node] for node in honest})
         for node in rebooting:
             self._reboot_after_hearing(self.nodes[node])
@@ -88,9 +93,11 @@ class _Flood:
             scenario.standby,
         )
         chance = stream(scenario.seed, "nodes")
+        relays = set(map(scenario.topology.find, scenario.relays or ()))
         nodes = {}
         for index, radio in radios.items():
             nodes[index] = Node(self.env, firmware, index, radio, chance.randrange(128, 256))
+            nodes[index].speaks = scenario.relays is None or index in relays
             nodes[index].switch_on(chance.uniform(0, SWITCH_ON_S))
             radio.on_sent = self._note_sent
         return nodes
@@ -102,8 +109,11 @@ class _Flood:
         """The user sends again until a node is heard to relay the command."""
         sent: list[float] = []
         echoes: list[bool] = []
+        link = self.scenario.link
         station.on_frame = lambda frame: echoes.append(self._is_command(frame))
-        station.on_sent = lambda frame: sent.append(self.env.now - air_time(len(frame.payload)))
+        station.on_sent = lambda frame: sent.append(
+            self.env.now - link.wake_s - link.air_time(len(frame.payload))
+        )
         yield self.env.timeout(LEAD_S)
         for _ in range(MOST_SENDS):
             for payload in self.mode.command:
@@ -165,9 +175,14 @@ class _Flood:
                 by_state[state] += amount
             work.update(node.work)
             traffic.update(asdict(node.radio.traffic), inbox_overruns=node.overruns)
-            name, fooled = scenario.topology.names[node.index], node.index in self.fooled
             per_node.append(
-                NodeOutcome(name, latencies.get(node.index), fooled, sum(joules.values()))
+                NodeOutcome(
+                    name=scenario.topology.names[node.index],
+                    latency_s=latencies.get(node.index),
+                    forged_accepted=node.index in self.fooled,
+                    energy_j=sum(joules.values()),
+                    seconds_to_end=_named(node.radio.meter.seconds(self.started, self.env.now)),
+                )
             )
         return Outcome(
             nodes=len(nodes),
@@ -179,7 +194,7 @@ class _Flood:
             latency_s=max(latencies.values(), default=None),
             duration_s=self.ended - self.started,
             energy_j=sum(by_state.values()),
-            energy_by_state_j={state.name.lower(): amount for state, amount in by_state.items()},
+            energy_by_state_j=_named(by_state),
             work=dict(sorted(work.items())),
             traffic=dict(traffic),
             mode=scenario.mode,

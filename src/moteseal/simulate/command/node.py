@@ -53,6 +53,7 @@ class Node:
         self.index, self.radio = index, radio
         self.address = address_of(index)
         self.work: Counter[str] = Counter()
+        self.speaks = True  # false for a node outside the diffusion pattern
         self.reports = 0
         self.overruns = 0  # frames dropped because the inbox was full
         self._env, self._firmware = env, firmware
@@ -148,14 +149,18 @@ class Node:
             self._has_delivered = True
             self._firmware.on_delivery(self, content)
         elif action.kind == lib.MOTESEAL_COMMAND_BROADCAST:
-            yield self.radio.send(Frame(content, self.address))
+            yield from self._send(Frame(content, self.address))
         elif action.kind == lib.MOTESEAL_COMMAND_REPORT:
             self.reports += 1
-            yield self.radio.send(Frame(content, self.address, STATION))
+            yield from self._send(Frame(content, self.address, STATION))
         elif action.kind == lib.MOTESEAL_COMMAND_IDLE and not self._inbox:
             self.radio.power(not (self._firmware.standby and self._has_delivered))
             yield self._rest(action.wait_ms)
             self.radio.power(True)
+
+    def _send(self, frame: Frame) -> Steps:
+        if self.speaks:
+            yield self.radio.send(frame)
 
     def _rest(self, wait_ms: int) -> Event:
         """Each frame ends a rest, and most rests have the same end, so they share one timer."""

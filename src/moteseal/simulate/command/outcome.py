@@ -9,6 +9,7 @@ class NodeOutcome:
     latency_s: float | None  # None if it never got the command
     forged_accepted: bool
     energy_j: float
+    seconds_to_end: dict[str, float]  # by state, from the first transmission to the run's end
 
 
 @dataclass(frozen=True)

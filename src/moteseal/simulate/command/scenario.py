@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from moteseal.errors import InputError
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote
+from moteseal.simulate.radio import IEEE_802_15_4, Link
 from moteseal.simulate.topology import Topology
 
 _MOST_RADIOS = 1000
@@ -14,7 +15,7 @@ _FASTEST_FORGER = 200  # frames a second, which fills the channel
 
 @dataclass(frozen=True)
 class Scenario:
-    """The fields are the options of `moteseal simulate command`, which docs/simulator.md lists."""
+    """Most fields are options of `moteseal simulate command`. docs/simulator.md lists them all."""
 
     topology: Topology
     mode: str = "solo"
@@ -33,6 +34,8 @@ class Scenario:
     replays: int = 0
     reboots: int = 0
     seed: int = 0
+    link: Link = IEEE_802_15_4
+    relays: Sequence[str] | None = None  # if given, all other nodes send nothing
 
     def __post_init__(self) -> None:
         nodes = len(self.topology.names)

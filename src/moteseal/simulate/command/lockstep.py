@@ -20,7 +20,7 @@ from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.radio import Channel, Frame, Radio
 
-_ROUND_S = 10.0  # on the nodes' clocks: longer than any wait for a hint, or before a relay
+_SLACK_S = 10.0  # on the nodes' clocks, a round lasts this much longer than the wait for a hint
 _FULL_CHARGE = 255
 
 
@@ -47,6 +47,7 @@ class Tally:
     sent: Counter[Packet]
     received: Counter[Packet]
     sizes: dict[Packet, int]  # bytes of MAC payload
+    alpha_s: float  # how long a node in this mode would wait for a hint
 
     @property
     def all_work(self) -> Counter[str]:
@@ -81,6 +82,8 @@ class _Lockstep:
         mote, chance = scenario.mote, stream(scenario.seed, "keys")
         keys = Keys(topology, curve, mote.board.default_speed, chance)
         self._mode = kind(scenario, keys)
+        config, _ = self._mode.configure(0)
+        self._alpha_s: float = config.alpha_ms / 1000
         free = UnitCosts(dict.fromkeys(UnitCosts.measured(mote).seconds, 0.0))
         firmware = Firmware(
             mote, free, keys, self._mode, operations(curve), self._note_delivery, standby=False
@@ -95,10 +98,13 @@ class _Lockstep:
     def _note_delivery(self, node: Node, payload: bytes) -> None:
         self._rounds[node.index] = self._round
 
+    def _let_a_round_pass(self) -> None:
+        self._env.run(until=self._env.now + self._alpha_s + _SLACK_S)
+
     def _switch_on(self) -> None:
         for node in self._nodes:
             node.switch_on(0)
-        self._env.run(until=_ROUND_S)
+        self._let_a_round_pass()
         for node, radio in zip(self._nodes, self._radios, strict=True):
             node.reset_counts()
             radio.packets.clear()
@@ -126,7 +132,7 @@ class _Lockstep:
                     received.update(packets.values())
                     for frame in packets:
                         self._hand_over(frame, node)
-            self._env.run(until=self._env.now + _ROUND_S)
+            self._let_a_round_pass()
             bursts = [
                 (dict(self._radios[node].packets), topology.neighbours[node])
                 for node in sorted(self._rounds)
@@ -134,4 +140,5 @@ class _Lockstep:
             ]
             for packets, _ in bursts:
                 sent.update(packets.values())
-        return Tally(self._rounds, [node.work for node in self._nodes], sent, received, sizes)
+        work = [node.work for node in self._nodes]
+        return Tally(self._rounds, work, sent, received, sizes, self._alpha_s)

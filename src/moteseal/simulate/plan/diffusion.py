@@ -1,0 +1,133 @@
+"""Which nodes should relay a command and release hints, which Benzaid et al. leave open.
+
+The search runs on `IdealFlood`. Each choice then goes through the timed simulator, which is the
+judge, since collisions punish a pattern with few relays.
+"""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from moteseal.simulate import topology
+from moteseal.simulate.chance import stream
+from moteseal.simulate.command import Scenario, simulate
+from moteseal.simulate.command.choice import SAFE_MODES
+from moteseal.simulate.command.lockstep import Packet, count_flood
+from moteseal.simulate.command.paper_modes import choose_releasers
+from moteseal.simulate.command.pattern import relays_for
+from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.plan.annealing import anneal
+from moteseal.simulate.plan.ideal_flood import IdealFlood, Role, Timing
+
+WARNING = (
+    "Hints are forgeable: any radio, without a key, can make a node that takes them obey a false"
+    " command. The choices that use them are for comparison only. Deploy solo or vouched."
+)
+_PAPERS_LAYOUTS = (topology.grid(), topology.circle(), topology.cubes())
+_MOST_RUNS = 4  # of the timed simulator, for each choice
+_NODE_RUNS = 64  # a larger network gets fewer runs, but at least one
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to flood one command. Energies are the whole network's."""
+
+    name: str
+    mode: str
+    safe: bool
+    releasers: list[str]
+    relays: list[str]  # the releasers among them
+    hinted: int | None  # nodes that use a hint; this and the next two are `IdealFlood`'s
+    ideal_energy_j: float | None
+    ideal_latency_s: float | None
+    energy_j: float  # this and the next two are the timed simulator's means
+    latency_s: float | None
+    delivered: float  # a share of all nodes
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    curve: str
+    choices: list[Choice]
+    best: str  # the choice that takes least energy among those that deliver most, safe or not
+    warning: str = WARNING
+
+
+def search_diffusion(scenario: Scenario) -> Diffusion:
+    """Ignores the scenario's mode, releasers and relays. All choices share a curve."""
+    curve = scenario.curve or "p256"
+    hinting = replace(scenario, mode="paper-basic", curve=curve, insecure=True, releasers=None)
+    layout, flood = scenario.topology, ideal_flood(hinting)
+    papers = choose_releasers(hinting)
+    paper_roles = _roles(flood, papers, relays_for(layout, papers))
+    lean = relays_for(layout, frozenset())
+    # Early hints hasten every later node, so the search starts with those.
+    earliest = [node for node in flood.reachable if node in lean][: len(papers)]
+    start = min(paper_roles, _roles(flood, set(earliest), lean), key=flood.estimate)
+    chance = stream(scenario.seed, "diffusion")
+    limited = anneal(flood, start, len(papers), chance)
+    start = min(limited, _roles(flood, lean, lean), key=flood.estimate)
+    free = anneal(flood, start, len(layout.names), chance)
+    everyone = _roles(flood, frozenset(), set(flood.reachable))
+    plain, solo = replace(hinting, mode="paper-plain"), replace(hinting, mode="solo")
+    baseline = "the paper's choice" if layout in _PAPERS_LAYOUTS else "the paper's share, at random"
+    choices = [
+        _try("no hints", plain, everyone, ideal_flood(plain)),
+        _try(baseline, hinting, paper_roles, flood),
+        _try("searched, at most that many releasers", hinting, limited, flood),
+        _try("searched freely", hinting, free, flood),
+        _try("solo", solo, everyone, ideal_flood(solo)),
+        _try("vouched", replace(hinting, mode="vouched"), everyone, None),
+    ]
+    best = min(choices, key=lambda choice: (-choice.delivered, choice.energy_j))
+    return Diffusion(curve, choices, best.name)
+
+
+def ideal_flood(scenario: Scenario) -> IdealFlood:
+    """The work and the frames are those of the library, on a line of two nodes."""
+    hinting = scenario.mode == "paper-basic"
+    pair = replace(scenario, topology=topology.grid(2, 1), releasers=["1"] if hinting else None)
+    tally = count_flood(replace(pair, captured=0, reboots=0), relays={0})
+    costs = scenario.costs or UnitCosts.measured(scenario.mote)
+    link = scenario.link
+    air_s = {packet: link.wake_s + link.air_time(size) for packet, size in tally.sizes.items()}
+    timing = Timing(
+        command_s=air_s[Packet.COMMAND],
+        hint_s=air_s[Packet.HINT] if hinting else 0.0,
+        wait_s=tally.alpha_s if hinting else 0.0,
+        unhinted_s=costs.of(tally.work[0]),
+        hinted_s=costs.of(tally.work[1]),
+    )
+    return IdealFlood(scenario.topology, timing, scenario.mote, scenario.standby)
+
+
+def _roles(flood: IdealFlood, releasers: Set[int], relays: Set[int]) -> list[Role]:
+    roles = [Role.SILENT] * len(flood.topology.names)
+    for node in flood.reachable:
+        if node in relays:
+            roles[node] = Role.RELEASE if node in releasers else Role.RELAY
+    return roles
+
+
+def _try(name: str, scenario: Scenario, roles: Sequence[Role], flood: IdealFlood | None) -> Choice:
+    names, safe = scenario.topology.names, scenario.mode in SAFE_MODES
+    releasers = [node for node, role in zip(names, roles, strict=True) if role is Role.RELEASE]
+    relays = [node for node, role in zip(names, roles, strict=True) if role is not Role.SILENT]
+    chosen = replace(scenario, releasers=None if safe else releasers, relays=relays)
+    count = max(1, min(_MOST_RUNS, _NODE_RUNS // len(names)))
+    runs = [simulate(replace(chosen, seed=scenario.seed + run)) for run in range(count)]
+    latencies = [run.latency_s for run in runs if run.latency_s is not None]
+    ideal = flood.estimate(roles) if flood else None
+    return Choice(
+        name,
+        scenario.mode,
+        safe,
+        releasers,
+        relays,
+        hinted=ideal.hinted if ideal else None,
+        ideal_energy_j=ideal.energy_j if ideal else None,
+        ideal_latency_s=ideal.latency_s if ideal else None,
+        energy_j=fmean(run.energy_j for run in runs),
+        latency_s=fmean(latencies) if latencies else None,
+        delivered=fmean(run.delivered / run.nodes for run in runs),
+    )

@@ -1,0 +1,118 @@
+"""The search for releasing nodes and relays."""
+
+import json
+import math
+from dataclasses import asdict, replace
+from itertools import product
+from random import Random
+
+import pytest
+
+from moteseal.simulate import topology
+from moteseal.simulate.command import Scenario
+from moteseal.simulate.command.lockstep import count_flood
+from moteseal.simulate.energy import MOTES, State
+from moteseal.simulate.plan.annealing import anneal
+from moteseal.simulate.plan.diffusion import ideal_flood, search_diffusion
+from moteseal.simulate.plan.ideal_flood import IdealFlood, Role, Timing
+
+pytestmark = pytest.mark.host_c
+
+MICAZ = MOTES["micaz"]
+TIMING = Timing(command_s=0.5, hint_s=0.25, wait_s=1, unhinted_s=6, hinted_s=2)
+IRREGULAR = replace(topology.scattered(8, 1), range_m=6, station=(0, 0, 0))
+
+
+def hinting(layout, **options):
+    return Scenario(layout, "paper-basic", insecure=True, **options)
+
+
+@pytest.fixture(scope="module")
+def on_the_grid():
+    return search_diffusion(Scenario(topology.grid(), standby=True))
+
+
+def test_a_line_of_three_costs_what_its_timeline_shows():
+    flood = IdealFlood(topology.grid(3, 1), TIMING, MICAZ, standby=True)
+    # Verifying from 1.5 to 7.5, from 8.25 to 10.25, and from 11.75 to 17.75.
+    seconds = {
+        State.IDLE: 1.5 + 8.25 + 11.75,
+        State.ACTIVE: 6 + 2 + 6,
+        State.TRANSMIT: 0.75 + 0.5,
+        State.STANDBY: 9.5 + 7,
+    }
+    joules = sum(MICAZ.watts(state) * s for state, s in seconds.items())
+    estimate = flood.estimate([Role.RELEASE, Role.RELAY, Role.SILENT])
+    assert estimate == pytest.approx((joules, 17.75, 1))
+    assert flood.estimate([Role.RELEASE, Role.SILENT, Role.RELAY]).energy_j == math.inf
+
+
+def test_a_hint_that_comes_after_the_wait_helps_nobody():
+    flood = IdealFlood(topology.grid(3, 1), replace(TIMING, hint_s=2), MICAZ, standby=True)
+    assert flood.estimate([Role.RELEASE] * 3).hinted == 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_equal_times_the_model_has_the_librarys_hints(seed):
+    layout, chance = topology.scattered(20, seed), Random(seed)
+    roles = chance.choices(list(Role), k=20)
+    releasers = [
+        name for name, role in zip(layout.names, roles, strict=True) if role is Role.RELEASE
+    ]
+    relays = {node for node, role in enumerate(roles) if role is not Role.SILENT}
+    work = count_flood(hinting(layout, releasers=releasers), relays).work
+    hinted = sum(bool(ops) and "ibs-secp160r1-make-hint-plainly" not in ops for ops in work)
+    in_rounds = IdealFlood(layout, Timing(0, 0, 1e-3, 1, 1), MICAZ, standby=True)
+    assert in_rounds.estimate(roles).hinted == hinted
+
+
+@pytest.mark.parametrize("standby", [True, False])
+@pytest.mark.parametrize("layout", [topology.grid(4, 2), IRREGULAR])
+def test_the_search_finds_what_exhaustive_search_does(layout, standby):
+    flood = ideal_flood(hinting(layout, standby=standby))
+    assert max(layout.hops().values()) > 2
+    patterns = [
+        (flood.estimate(roles).energy_j, roles.count(Role.RELEASE))
+        for roles in product(Role, repeat=8)
+    ]
+    for limit in (0, 2, 8):
+        found = anneal(flood, [Role.RELAY] * 8, limit, Random(limit))
+        assert found.count(Role.RELEASE) <= limit
+        least = min(energy for energy, releasers in patterns if releasers <= limit)
+        assert flood.estimate(found).energy_j == pytest.approx(least)
+
+
+def test_the_search_beats_the_papers_choice(on_the_grid):
+    plain, papers, limited, free, _, _ = on_the_grid.choices
+    assert papers.releasers == ["1", "2", "6", "7", "11", "12"]
+    assert (papers.hinted, len(papers.relays)) == (11, 10)
+    assert len(limited.releasers) <= 6
+    assert plain.ideal_energy_j > papers.ideal_energy_j > limited.ideal_energy_j
+    assert limited.ideal_energy_j >= free.ideal_energy_j
+    assert plain.energy_j > papers.energy_j > free.energy_j
+    assert free.delivered == 1
+
+
+def test_the_safe_modes_and_a_warning_stand_beside_it(on_the_grid):
+    safe = [choice for choice in on_the_grid.choices if choice.safe]
+    assert [(choice.mode, choice.releasers) for choice in safe] == [("solo", []), ("vouched", [])]
+    assert "forgeable" in on_the_grid.warning
+
+
+def test_a_seed_gives_one_answer():
+    scenario = Scenario(topology.grid(3, 2), seed=5)
+    assert search_diffusion(scenario) == search_diffusion(scenario)
+
+
+@pytest.mark.parametrize(
+    ("layout", "delivered"),
+    [
+        (topology.grid(1, 1), 1),
+        (replace(topology.grid(2, 1), range_m=1), 0),
+        (replace(topology.grid(2, 1), range_m=1, station=(0, 0, 0)), 0.5),
+    ],
+)
+def test_lone_and_unreachable_nodes_give_finite_figures(layout, delivered):
+    found = search_diffusion(Scenario(layout))
+    assert {choice.delivered for choice in found.choices} == {delivered}
+    json.dumps(asdict(found), allow_nan=False)

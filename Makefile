@@ -59,6 +59,8 @@ check-generated: build
 
 performance: build
 	python tools/performance.py
+	moteseal reproduce --markdown > build/reproduced.md
+	mv build/reproduced.md docs/
 
 pytest: build
 	pytest -n auto --dist loadfile --no-loadscope-reorder

@@ -9,6 +9,7 @@ from moteseal.bench.operations import operations_for
 from moteseal.bench.recorded import Figures, recorded
 from moteseal.boards.catalog import BOARDS, Board
 from moteseal.keys import SUITES, Suite, find_curve
+from moteseal.simulate.reproduce.oliveira.costs import PAPER_COSTS, PAPER_SUITES, signing_s
 from recorded_cases import EMULATED, SIGN, SIMULATED, VERIFY, recorded_operations
 
 PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("performance.md", "choosing.md")]
@@ -34,19 +35,6 @@ PAPERS = (
     ("atmega128", "Benzaid et al.: vBNN-IBS verification", 49_390_000, "ibs-p256-verify-first"),
     ("atmega128", "Benzaid et al.: the same, accelerated", 16_430_000, "ibs-p256-verify-first"),
 )
-
-# Table 3 of Oliveira et al.: milliseconds on each processor, and those processors' clocks.
-SECURE_TWS_HZ = {"atmega128": 7_372_800, "msp430": 16_000_000}
-SECURE_TWS_MS = {
-    "ecdsa-secp160k1": (680, 134),
-    "schnorr-secp160k1": (620, 121),
-    "bls-bn158": (1130, 302),
-    "zss-bn158": (710, 229),
-    "ecdsa-sect163k1": (370, 128),
-    "schnorr-sect163k1": (330, 114),
-    "bls-ss353": (1180, 391),
-    "zss-ss353": (2490, 703),
-}
 
 
 def _default(board: Board, operation: str) -> Figures:
@@ -122,10 +110,11 @@ def _papers() -> str:
 
 def _secure_tws() -> str:
     rows = (
-        (board, suite, cycles, _ratio(cycles, board, f"{suite}-sign"))
-        for index, (board, hertz) in enumerate(SECURE_TWS_HZ.items())
-        for suite, times in SECURE_TWS_MS.items()
-        for cycles in [times[index] * hertz // 1000]
+        (board, suite.name, cycles, _ratio(cycles, board, f"{suite.name}-sign"))
+        for platform in PAPER_COSTS.platforms
+        for board in [platform.board.name]
+        for suite in PAPER_SUITES
+        for cycles in [round(signing_s(platform.signing, suite) * platform.clock_hz)]
     )
     return _table(("Board", "Signing with", "The paper's cycles", "Over ours"), 2, rows)
 

@@ -17,6 +17,7 @@ from moteseal.cli import (
     key_files,
     mesh,
     network,
+    reproduce,
     signatures,
     simulate,
     simulate_aggregate,
@@ -48,6 +49,7 @@ app.command()(bench.bench)
 simulate.app.command()(simulate_aggregate.aggregate)
 simulate.app.command()(simulate_harvest.harvest)
 app.add_typer(simulate.app, name="simulate")
+app.command()(reproduce.reproduce)
 app.command()(fetch.fetch)
 app.command()(network.node)
 app.command()(cluster.cluster)

@@ -1,0 +1,1 @@
+"""Oliveira et al., "Secure-TWS": the article and its slides."""

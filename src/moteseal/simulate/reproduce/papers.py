@@ -1,0 +1,55 @@
+"""The papers, and the figures of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from moteseal.errors import InputError
+from moteseal.simulate.reproduce import benzaid
+from moteseal.simulate.reproduce.figure import Figure
+from moteseal.simulate.reproduce.oliveira import article, slides
+
+
+@dataclass(frozen=True)
+class Paper:
+    key: str  # `Figure.paper`
+    authors: str
+    title: str
+    figures: Callable[[Path | None], list[Figure]]  # given a weather file, which few need
+    uses_weather: bool = False
+
+
+PAPERS = (
+    Paper(
+        "000",
+        "Benzaid et al.",
+        "Fast Authentication in Wireless Sensor Networks",
+        lambda _: benzaid.figures(),
+    ),
+    Paper(
+        "001",
+        "Oliveira et al., the article",
+        "Secure-TWS: Authenticating Node to Multi-user Communication in Shared Sensor Networks",
+        lambda _: article.figures(),
+    ),
+    Paper(
+        "003",
+        "Oliveira et al., the slides",
+        "Secure-TWS: Authenticating Node to Multi-user Communication in Shared Sensor Networks",
+        lambda _: slides.figures(),
+    ),
+)
+
+
+def find_papers(name: str) -> list[Paper]:
+    """By key, or by the first author's name or any word of it."""
+    words = f" {name.strip().lower()} "
+    found = [
+        paper
+        for paper in PAPERS
+        if words in f" {paper.key} " or words in f" {paper.authors.split(' et al.')[0].lower()} "
+    ]
+    if not found:
+        known = "; ".join(f"{paper.key} ({paper.authors})" for paper in PAPERS)
+        raise InputError(f"unknown paper {name!r}; choose by number or first author from {known}")
+    return found

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from moteseal.simulate.reproduce import output
+from moteseal.simulate.reproduce.figure import Figure
+from moteseal.simulate.reproduce.papers import Paper, find_papers
+from support.command import moteseal, refusal
+
+SAMPLE = {
+    Paper("000", "Author", "Title", lambda _: []): [
+        Figure("000", "Table 1: a", 2506.41, 2531.5, "mJ", 0.99996, "Of a|b <i>.csv"),
+        Figure("000", "Table 2: b", 0.466, 0.46599, "mJ", 12, "Of a|b <i>.csv"),
+        Figure("000", "Table 1: c", None, 0.0, "s"),
+    ]
+}
+
+
+def test_json_has_the_chosen_papers_and_needs_no_compiler():
+    done = moteseal("reproduce", "--paper", "003", "--paper", "001", "--json", env={"PATH": ""})
+    rows = json.loads(done.stdout)
+    assert list(dict.fromkeys(row["paper"] for row in rows)) == ["001", "003"]
+    [row] = [row for row in rows if row["figure"] == "Table 3, ATmega128: zss-bn158, energy"]
+    assert list(row) == [
+        *("paper", "figure", "printed", "computed", "unit", "measured", "note", "difference")
+    ]
+    assert (row["printed"], row["unit"]) == (18.0, "mJ")
+    assert (row["computed"], row["difference"]) == pytest.approx((17.04, -0.96 / 18))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--paper", "005"), "unknown paper '005'"),
+        (("--paper", ""), "unknown paper ''"),
+        (("--json", "--markdown"), "choose one"),
+        (("--paper", "001", "--weather", "sun.csv"), "only for Ateniese"),
+    ],
+)
+def test_refusals(arguments, cause):
+    assert cause in refusal("reproduce", *arguments)
+
+
+def test_an_author_names_all_their_papers():
+    assert [paper.key for paper in find_papers("OLIVEIRA")] == ["001", "003"]
+
+
+def test_text_groups_rows_by_place_and_gives_each_note_once():
+    assert output.as_text(SAMPLE).split("\n\n")[2:] == [
+        "Table 1  Unit   Printed  Computed  Difference  Measured  Note\n"
+        "a        mJ    2,506.41     2,532       +1.0%     1.000     1\n"
+        "c        s                      0\n"
+        "  [1] Of a|b <i>.csv",
+        "Table 2  Unit  Printed  Computed  Difference  Measured  Note\n"
+        "b        mJ      0.466    0.4660        0.0%        12     1",
+    ]
+
+
+def test_markdown_counts_the_agreement_and_keeps_markup_as_text():
+    lines = output.as_markdown(SAMPLE).splitlines()
+    assert "| Author | `000` | 2 | 1 | 2 |" in lines
+    assert r"1. Of a\|b \<i>.csv" in lines

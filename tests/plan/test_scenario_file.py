@@ -117,6 +117,7 @@ def test_keys_and_choices_may_have_any_case(read):
         ('"2500 mAh"', "2500", 6, 'needs a unit, as in "2500 mAh"'),
         ('"2500 mAh"', "2500 mAh", 6, "put text and units in quotes"),
         ('"2500 mAh"', "\u201c2500 mAh\u201d", 6, "straight quotes"),
+        ("battery =", "battery\u00a0=", 6, "no-break space"),
         ('"2500 mAh"', "{size = 1}", 6, "unknown section 'node.battery'"),
         ('battery = "2500 mAh"', "", 4, "[node] needs battery"),
         ("10 min", "10 m", 10, "reports.every = '10 m' has the wrong unit"),

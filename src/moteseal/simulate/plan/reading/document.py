@@ -18,6 +18,7 @@ Key = tuple[str, ...]
 _MOST_LINES = 1000
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
 _ADVICE = (
+    (re.compile("\u00a0"), "type its no-break space again as a plain one"),
     (re.compile("[\u201c-\u201e\u2018\u2019]"), 'use straight quotes, like "this"'),
     (re.compile(r'"[^"]*\\'), "write a path with /, or in single quotes"),
     (re.compile(r"""=[^"']*?([0-9]\s*[^\W\d]|%|[^\W\d]{2})"""), "put text and units in quotes"),

@@ -48,7 +48,7 @@ def read_scenario(path: Path, insecure: bool = False) -> Scenario:
     document = Document(path, LAYOUT)
     top = document[""]
     version = top.get("version")
-    if version and (type(version.raw) is not int or version.raw != VERSION):
+    if version and str(version.raw) != str(VERSION):
         raise version.error(f"is not known to this moteseal, which reads version = {VERSION}")
     document.check_keys()
     if "network" not in document:

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 import pytest
 
@@ -149,6 +150,7 @@ def test_keys_and_choices_may_have_any_case(read):
         ("[reports]", "[candidates]\nschemes = []\n[reports]", 10, "at least one"),
         ("[reports]", '[candidates]\ncommands = "solo"\n[reports]', 10, "needs a [commands]"),
         ("[reports]", '[candidates]\ncommands = "paper-basic"\n[commands]', 10, "--insecure"),
+        ("[reports]", "[weather]\n[reports]", 9, "[weather] needs latitude"),
         ("[reports]", '[weather]\nrotor = "5 cm"\n[reports]', 10, 'is for source = "wind"'),
     ],
 )
@@ -205,6 +207,19 @@ def test_weather_and_its_hardware(read):
     harvest = read(text, mast="time (h),wind (km/h)\n1,36\n2,18\n").harvest
     assert (harvest.weather.values, harvest.weather.edges_s) == ([10, 5], [0, 3600, 7200])
     assert (harvest.origin, harvest.hardware.rotor_cm) == ("mast.csv", 10)
+
+
+def test_modelled_weather_follows_the_climate(read):
+    def january_and_year(climate):
+        harvest = read(f"{BASE}[weather]\n{climate}").harvest
+        assert "modelled" in harvest.origin
+        return fmean(harvest.weather.values[: 31 * 24]), fmean(harvest.weather.values)
+
+    north, south = (january_and_year(f'latitude = "{at}°"') for at in (50, -50))
+    assert south[0] > 3 * north[0]
+    assert january_and_year('latitude = "50 deg"\nclearness = "26 %"')[1] < 0.6 * north[1]
+    windy = january_and_year('source = "wind"\nmean_wind = "36 km/h"')
+    assert windy[1] == pytest.approx(10, rel=0.1)
 
 
 def test_the_intel_lab(read):

@@ -105,6 +105,14 @@ class Section:
             raise self.error(f"needs {key}, as in {key} = {example}")
         return self.values[key]
 
+    def quantities(self, keys: Mapping[str, tuple[str, Dimension, str, str]]) -> dict[str, Any]:
+        """Those that are given, by field. `keys` has each key's field, dimension and bounds."""
+        return {
+            field: value.quantity(dimension, low, high)
+            for key, (field, dimension, low, high) in keys.items()
+            if (value := self.get(key))
+        }
+
     def refuse(self, keys: Collection[str], reason: str) -> None:
         """A key that would have no effect is an error, since its writer expects one."""
         for key, value in self.values.items():

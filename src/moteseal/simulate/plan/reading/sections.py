@@ -83,11 +83,7 @@ def _node(node: Section) -> dict[str, Any]:
 
 
 def _radio(radio: Section) -> RadioSettings:
-    given: dict[str, Any] = {
-        field: value.quantity(dimension, low, high)
-        for key, (field, dimension, low, high) in _RADIO.items()
-        if (value := radio.get(key))
-    }
+    given = radio.quantities(_RADIO)
     if kind := radio.get("kind"):
         given["kind"] = kind.choice(get_args(RadioKind))
     if "duty_cycle" not in given:

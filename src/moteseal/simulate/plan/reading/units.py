@@ -63,6 +63,8 @@ POWER = Dimension({"mW": 1e-3, "uW": 1e-6, "W": 1}, _spelt(uW="μW"))
 SHARE = Dimension({"%": 0.01}, {"percent": "%"})
 SIZE = Dimension({"B": 1}, _spelt(B="byte bytes"))
 BIT_RATE = Dimension({"bit/s": 1, "kbit/s": 1000}, {"bps": "bit/s", "kbps": "kbit/s"})
+SPEED = Dimension({"m/s": 1, "km/h": 1 / 3.6, "mph": 0.44704}, {})
+ANGLE = Dimension({"deg": 1}, _spelt(deg="\u00b0 degree degrees"))
 CAPACITANCE = Dimension({"F": 1}, _spelt(F="farad farads"))
 
 

@@ -10,6 +10,7 @@ from moteseal.simulate.command import Scenario, simulate
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
 from moteseal.simulate.costs import ERASE_PAGE, WRITE_BYTE, UnitCosts
 from moteseal.simulate.energy import MOTES
+from moteseal.simulate.radio import Link
 from support.command import moteseal, refusal
 from support.public_data import public_file
 
@@ -74,6 +75,24 @@ def test_no_more_nodes_are_accelerated_than_in_the_paper(layout, unaided):
     work = run(layout, mode="paper-basic").work
     assert work["ibs-secp160r1-verify-hinted"] == 16
     assert unaided <= work["ibs-secp160r1-make-hint-plainly"] < 16
+
+
+@pytest.mark.parametrize("link", [Link(), Link(wake_s=0.5), Link(1000, metres_per_s=1500)])
+def test_nodes_wait_long_enough_for_a_hint_on_any_link(link):
+    outcome = run(topology.grid(3, 1), mode="paper-basic", releasers=["1", "2"], link=link)
+    assert (outcome.delivered, outcome.work["ibs-secp160r1-make-hint-plainly"]) == (3, 1)
+
+
+def test_only_relays_send():
+    outcome = run(topology.grid(4, 1), relays=["1", "3"])
+    assert [node.latency_s is not None for node in outcome.per_node] == [True, True, False, False]
+    assert outcome.per_node[1].seconds_to_end["transmit"] == 0
+
+
+def test_each_nodes_states_are_timed_to_the_end_of_the_run():
+    outcome = run(topology.grid(3, 1))
+    for node in outcome.per_node:
+        assert sum(node.seconds_to_end.values()) == pytest.approx(outcome.latency_s + 30.5, abs=0.5)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -10,7 +10,7 @@ from moteseal.simulate.chance import stream
 from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys, random_secret
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.scenario import Scenario
-from moteseal.simulate.radio import Frame
+from moteseal.simulate.radio import BACKOFF_EXPONENTS, Frame
 
 _PAPERS_RELEASERS = (
     (topology.grid(), (1, 2, 6, 7, 11, 12)),
@@ -31,6 +31,21 @@ def choose_releasers(scenario: Scenario) -> frozenset[int]:
     return frozenset(stream(scenario.seed, "releasers").sample(nodes, len(nodes) * 6 // 16))
 
 
+def _alpha_ms(scenario: Scenario, packets: int) -> int:
+    """Equation 6 on the scenario's link. Waking a neighbour and reaching it count as back-off."""
+    link, range_m = scenario.link, scenario.topology.range_m
+    first_s, later_s = (
+        (2**exponent - 1) * link.slot_s(range_m)
+        for exponent in (BACKOFF_EXPONENTS[0], BACKOFF_EXPONENTS[-1])
+    )
+    return paper.choose_alpha_ms(
+        packets,
+        bits_per_second=max(1, int(link.bits_per_s)),
+        initial_backoff_us=round(1e6 * (first_s + link.wake_s + range_m / link.metres_per_s)),
+        congestion_backoff_us=round(1e6 * later_s),
+    )
+
+
 class Paper(Mode):
     """`paper-plain` and `paper-basic`."""
 
@@ -39,7 +54,7 @@ class Paper(Mode):
         self._releasers = choose_releasers(scenario)
         self._beta = self._choose_beta()
         # A certificate is one more packet to wait for.
-        self._alpha_ms = paper.choose_alpha_ms(self._beta + len(self.command) - 1)
+        self._alpha_ms = _alpha_ms(scenario, self._beta + len(self.command) - 1)
 
     def _choose_beta(self) -> int:
         return 1

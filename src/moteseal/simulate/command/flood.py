@@ -18,7 +18,7 @@ from moteseal.simulate.command.outcome import NodeOutcome, Outcome
 from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import State
-from moteseal.simulate.radio import Channel, Frame, Radio, Steps
+from moteseal.simulate.radio import Frame, Radio, Steps
 
 SWITCH_ON_S = 10.0  # nodes come up at random times within this
 LEAD_S = attackers.START_S + 15  # when the station sends
@@ -71,7 +71,7 @@ class _Flood:
         rebooting = stream(seed, "reboots").sample(honest, scenario.reboots)
         places = [topology.station, *attackers.places(scenario, honest, rebooting)]
         chance = stream(seed, "radio")
-        channel = Channel(self.env, topology, chance, scenario.loss, places, scenario.link)
+        channel = scenario.channel(self.env, topology, chance, scenario.loss, places, scenario.link)
         self.nodes = self._switch_on({node: channel.radios[node] for node in honest})
         for node in rebooting:
             self._reboot_after_hearing(self.nodes[node])

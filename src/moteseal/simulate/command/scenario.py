@@ -1,12 +1,12 @@
 """What to simulate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from moteseal.errors import InputError
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote
-from moteseal.simulate.radio import IEEE_802_15_4, Link
+from moteseal.simulate.radio import IEEE_802_15_4, Channel, Link
 from moteseal.simulate.topology import Topology
 
 _MOST_RADIOS = 1000
@@ -36,6 +36,7 @@ class Scenario:
     seed: int = 0
     link: Link = IEEE_802_15_4
     relays: Sequence[str] | None = None  # if given, all other nodes send nothing
+    channel: Callable[..., Channel] = Channel  # or another that takes the same arguments
 
     def __post_init__(self) -> None:
         nodes = len(self.topology.names)

@@ -79,6 +79,9 @@ class Network:
     def spent_j(self, node: int) -> float:
         return sum(by_node[node] for by_node in self._joules.values())
 
+    def computing_j(self, node: int) -> float:
+        return self._joules[State.ACTIVE][node]
+
     def cost(self, values: int) -> Cost:
         by_state = {state.name.lower(): sum(j.values()) for state, j in self._joules.items()}
         nodes = {node for by_node in self._joules.values() for node in by_node}

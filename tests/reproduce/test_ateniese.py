@@ -72,7 +72,7 @@ def test_a_unit_cost_moves_the_signature_and_the_harvesting(rows, weather):
         return dearer[name].computed - rows[name].computed
 
     assert change("Table III: TelosB, k = 8, signature, time") == pytest.approx(800)
-    assert change("Table V: wind, camera, 3,000 signatures a day") > 0
+    assert change("Table V: wind, camera, 3,000 a day") > 0
     assert change("Table VI: BPV, mean day, signatures") < 0
     assert change("Table VI: naive, mean day, signatures") == 0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moteseal.errors import InputError
-from moteseal.simulate.reproduce import benzaid
+from moteseal.simulate.reproduce import ateniese, benzaid, saspkc
 from moteseal.simulate.reproduce.figure import Figure
 from moteseal.simulate.reproduce.oliveira import article, slides
 
@@ -33,10 +33,25 @@ PAPERS = (
         lambda _: article.figures(),
     ),
     Paper(
+        "002",
+        "Merad Boudia et al.",
+        "A Novel Secure Aggregation Scheme for Wireless Sensor Networks Using Stateful Public Key "
+        "Cryptography",
+        lambda _: saspkc.figures(),
+    ),
+    Paper(
         "003",
         "Oliveira et al., the slides",
         "Secure-TWS: Authenticating Node to Multi-user Communication in Shared Sensor Networks",
         lambda _: slides.figures(),
+    ),
+    Paper(
+        "004",
+        "Ateniese et al.",
+        "Low-cost Standard Signatures in Wireless Sensor Networks: A Case for Reviving "
+        "Pre-computation Techniques?",
+        lambda weather: ateniese.figures(weather=weather),
+        uses_weather=True,
     ),
 )
 

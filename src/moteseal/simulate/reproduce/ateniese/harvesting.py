@@ -30,7 +30,10 @@ _UNPUBLISHED = (
     "simulated on {}. The cell, the turbine and the sensors' duty are assumed, and nothing is "
     "fitted, so the difference is not an error. Measured values are on secp160r1. "
 )
-_RATIO = "Ours is the ratio for the whole node, and the paper's for its scheme's operations."
+_RATIO = (
+    "Battery energy with harvesting over that without, by the signatures in a day. Ours is for the "
+    "whole node, and the paper's for its scheme's operations."
+)
 _DAYS = (
     "The month is the middle 30 days, and the week its first seven. The node signs only from its "
     "capacitor, and transmits within its duty cycle. Our days end at midnight, long after the "
@@ -47,7 +50,7 @@ def tables_5_and_6(costs: Costs, path: Path | None) -> list[Figure]:
             read_weather(path, quantity) if path else (modelled_year(source), [])
         )
         remarks += notes
-    given = "; ".join(("the given weather file", *dict.fromkeys(remarks)))
+    given = "the given weather file" + "".join(f" ({remark})" for remark in dict.fromkeys(remarks))
     note = _UNPUBLISHED.format(given if path else _MODELLED)
     figures: list[Figure] = []
     for source, year in weather.items():
@@ -62,7 +65,7 @@ def _table_5(costs: Costs, node: Scenario, supply: Supply, note: str) -> Iterato
         for rate, shown in zip(PAPER_RATES, printed.TABLE_5[node.source][sensing], strict=True):
             case = replace(node, sensing=sensing, signatures_per_day=rate)
             computed, measured = (run_node(case, price, supply).battery_ratio for price in prices)
-            name = f"Table V: {node.source}, {sensing}, {rate:,} signatures a day"
+            name = f"Table V: {node.source}, {sensing}, {rate:,} a day"
             yield row(name, shown, computed, "ratio", measured, note)
 
 

@@ -48,7 +48,7 @@ def table_2(costs: Costs) -> Iterator[Figure]:
         yield row(f"Table 2: {name}", seconds, None, "s", ours.get(name), _TIMED)
     for name, slower_s in (("sliding window", costs.sliding_window_s), ("comb", costs.comb_s)):
         yield row(
-            f"Table 2: secure comb (w=5), time saved against the {name}",
+            f"Table 2: time saved against the {name}",
             printed.TIME_SAVED_PERCENT[name],
             100 * (1 - costs.telosb.state_s / slower_s),
             "%",

@@ -15,6 +15,7 @@ from moteseal.simulate.energy import MOTES, State
 from moteseal.simulate.plan.annealing import anneal
 from moteseal.simulate.plan.diffusion import ideal_flood, search_diffusion
 from moteseal.simulate.plan.ideal_flood import IdealFlood, Role, Timing
+from moteseal.simulate.radio import Link
 
 pytestmark = pytest.mark.host_c
 
@@ -52,6 +53,14 @@ def test_a_hint_that_comes_after_the_wait_helps_nobody():
     assert flood.estimate([Role.RELEASE] * 3).hinted == 0
 
 
+@pytest.mark.parametrize("link", [Link(wake_s=0.125), Link(1000, 1500)])
+def test_a_slow_link_delays_the_flood_and_hints_still_help(link):
+    quick = ideal_flood(hinting(topology.grid(3, 1))).estimate([Role.RELEASE] * 3)
+    slow = ideal_flood(hinting(topology.grid(3, 1), link=link)).estimate([Role.RELEASE] * 3)
+    assert slow.hinted == quick.hinted == 2
+    assert slow.latency_s > quick.latency_s + 0.5
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_with_equal_times_the_model_has_the_librarys_hints(seed):
     layout, chance = topology.scattered(20, seed), Random(seed)
@@ -83,12 +92,12 @@ def test_the_search_finds_what_exhaustive_search_does(layout, standby):
 
 
 def test_the_search_beats_the_papers_choice(on_the_grid):
-    plain, papers, limited, free, _, _ = on_the_grid.choices
+    plain, papers, limited, free, everyone, _, _ = on_the_grid.choices
     assert papers.releasers == ["1", "2", "6", "7", "11", "12"]
     assert (papers.hinted, len(papers.relays)) == (11, 10)
     assert len(limited.releasers) <= 6
     assert plain.ideal_energy_j > papers.ideal_energy_j > limited.ideal_energy_j
-    assert limited.ideal_energy_j >= free.ideal_energy_j
+    assert min(limited.ideal_energy_j, everyone.ideal_energy_j) > free.ideal_energy_j
     assert plain.energy_j > papers.energy_j > free.energy_j
     assert free.delivered == 1
 

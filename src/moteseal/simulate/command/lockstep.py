@@ -30,7 +30,7 @@ class Packet(Enum):
     HINT = "hint"
 
 
-_PACKETS = {
+PACKETS = {
     wire.COMMAND: Packet.COMMAND,
     paper.ECDSA_COMMAND: Packet.COMMAND,
     paper.CERTIFICATE: Packet.CERTIFICATE,
@@ -62,8 +62,8 @@ class _Recorder(Radio):
         self.packets: dict[Frame, Packet] = {}
 
     def send(self, frame: Frame) -> Event:
-        if frame.payload[0] in _PACKETS:
-            self.packets[frame] = _PACKETS[frame.payload[0]]
+        if frame.payload[0] in PACKETS:
+            self.packets[frame] = PACKETS[frame.payload[0]]
         return self._env.timeout(0)
 
 
@@ -120,7 +120,7 @@ class _Lockstep:
         topology = self._topology
         sent: Counter[Packet] = Counter()
         received: Counter[Packet] = Counter()
-        from_user = {Frame(frame, STATION): _PACKETS[frame[0]] for frame in self._mode.command}
+        from_user = {Frame(frame, STATION): PACKETS[frame[0]] for frame in self._mode.command}
         sizes: dict[Packet, int] = {}
         bursts = [(from_user, topology.index.near(topology.station))]
         while bursts:

@@ -68,14 +68,16 @@ def search_diffusion(scenario: Scenario) -> Diffusion:
     limited = anneal(flood, start, len(papers), chance)
     start = min(limited, _roles(flood, lean, lean), key=flood.estimate)
     free = anneal(flood, start, len(layout.names), chance)
-    everyone = _roles(flood, frozenset(), set(flood.reachable))
+    reachable = set(flood.reachable)
+    everyone = _roles(flood, frozenset(), reachable)
     plain, solo = replace(hinting, mode="paper-plain"), replace(hinting, mode="solo")
     baseline = "the paper's choice" if layout in _PAPERS_LAYOUTS else "the paper's share, at random"
     choices = [
         _try("no hints", plain, everyone, ideal_flood(plain)),
         _try(baseline, hinting, paper_roles, flood),
-        _try("searched, at most that many releasers", hinting, limited, flood),
+        _try("searched, within that share", hinting, limited, flood),
         _try("searched freely", hinting, free, flood),
+        _try("every node releases", hinting, _roles(flood, reachable, reachable), flood),
         _try("solo", solo, everyone, ideal_flood(solo)),
         _try("vouched", replace(hinting, mode="vouched"), everyone, None),
     ]

@@ -65,13 +65,13 @@ _DATA_SHEET = replace(  # section 7.2
     MOTES["micaz"], milliamps={State.ACTIVE: 8.0, State.RECEIVE: 19.7, State.TRANSMIT: 17.4}
 )
 _FULL_PACKET_S = 128 * 8 / 250_000
-_AIR_S = {Packet.COMMAND: 3.552e-3, Packet.HINT: 2.208e-3, Packet.CERTIFICATE: 3.232e-3}  # table 8
+AIR_S = {Packet.COMMAND: 3.552e-3, Packet.HINT: 2.208e-3, Packet.CERTIFICATE: 3.232e-3}  # table 8
 
 
 def _with_certificate(command_j: float, hint_j: float) -> dict[Packet, float]:
     """Section 7.3.1 gives no energy for a certificate, so it is interpolated by air time."""
-    command_s, hint_s = _AIR_S[Packet.COMMAND], _AIR_S[Packet.HINT]
-    share = (_AIR_S[Packet.CERTIFICATE] - hint_s) / (command_s - hint_s)
+    command_s, hint_s = AIR_S[Packet.COMMAND], AIR_S[Packet.HINT]
+    share = (AIR_S[Packet.CERTIFICATE] - hint_s) / (command_s - hint_s)
     certificate_j = hint_j + share * (command_j - hint_j)
     return {Packet.COMMAND: command_j, Packet.HINT: hint_j, Packet.CERTIFICATE: certificate_j}
 
@@ -91,5 +91,5 @@ PAPER_COSTS = PaperCosts(
         send_j=_with_certificate(491.4e-6, 387.1e-6),
         receive_j=_with_certificate(598e-6, 467e-6),
     ),
-    experiment=_timed(MOTES["micaz"], 1.95, _AIR_S),
+    experiment=_timed(MOTES["micaz"], 1.95, AIR_S),
 )

@@ -4,11 +4,13 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 from figure_tables import PAGES, with_current_tables
+from image_sizes import image_cases, measure_image
+from moteseal.bench.footprints import record_footprints
 from moteseal.bench.measure import measure
 from moteseal.bench.operations import OPERATIONS
 from moteseal.bench.recorded import Figures, record
 from moteseal.boards.catalog import BOARDS
-from recorded_cases import Case, cases
+from recorded_cases import Case, cases, planner_cases
 
 TOLERANCE_PERCENT = 2
 
@@ -29,7 +31,8 @@ def regressions(before: Figures, now: Figures) -> list[str]:
 
 def main() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        record(list(pool.map(measure_case, cases())))
+        record_footprints(list(pool.map(measure_image, image_cases())))
+        record(list(pool.map(measure_case, [*cases(), *planner_cases()])))
     for page in PAGES:
         page.write_text(with_current_tables(page.read_text()))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from moteseal.bench.operations import operations_for
+from moteseal.bench.footprints import SOLO, VOUCHED, footprints
+from moteseal.bench.operations import OPERATIONS, operations_for
 from moteseal.bench.trials import Operation
 from moteseal.boards.catalog import BOARDS, Board
 
@@ -10,6 +11,8 @@ EMULATED = [board for board in BOARDS.values() if board.emulated]
 SIMULATED = [BOARDS["atmega128"], BOARDS["msp430"]]  # the MICAz and the TelosB
 SECURE_TWS_CURVES: tuple[str, ...] = ("secp160k1", "tws160", "sect163k1", "bn158", "ss353")
 SIGN, VERIFY = "ecdsa-p256-sign", "ecdsa-p256-verify"
+_FOR_COMMANDS = ("ibs-p256-", "sha256-")
+_CHARGED = (*_FOR_COMMANDS, "aggregate-", "ledger-", "report-")
 
 Case = tuple[str, str, int]
 
@@ -31,3 +34,20 @@ def cases() -> Iterator[Case]:
     for board in SIMULATED:
         for step in operations_for(board, steps=True):
             yield board.name, step.name, board.default_speed
+
+
+def planner_cases() -> list[Case]:
+    """What else the planner charges: steps on the other boards, and the work of an image that
+    fits only below the default speed. The tests do not measure these again."""
+    wanted: set[Case] = set()
+    for board in EMULATED:
+        if board.verifies:
+            steps = (op.name for op in operations_for(board, steps=True))
+            wanted |= {
+                (board.name, op, board.default_speed) for op in steps if op.startswith(_CHARGED)
+            }
+    for image in footprints().values():
+        if image.speed is not None and image.program in (SOLO, VOUCHED):
+            names = (op.name for op in OPERATIONS.values() if op.name.startswith(_FOR_COMMANDS))
+            wanted |= {(image.board, op, image.speed) for op in (*names, f"{image.suite}-sign")}
+    return sorted(wanted - set(cases()))

@@ -3,7 +3,7 @@
 import hashlib
 from random import Random
 
-from moteseal.bench import aggregate, bpv, coupons, ibs, signatures
+from moteseal.bench import aggregate, bpv, coupons, firmware_steps, ibs, signatures
 from moteseal.bench.trials import MESSAGE_SIZE, Operation, Output, Trial
 from moteseal.boards.board import Board
 from moteseal.boards.device import can_sign
@@ -28,6 +28,7 @@ OPERATIONS = {
         *aggregate.OPERATIONS,
         *coupons.OPERATIONS,
         *bpv.OPERATIONS,
+        *firmware_steps.OPERATIONS,
         Operation(
             "sha256-block",
             "moteseal_sha256_digest",

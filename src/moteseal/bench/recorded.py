@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from moteseal.errors import InputError
 
@@ -25,13 +26,22 @@ class Figures:
 @cache
 def recorded() -> dict[tuple[str, str, int], Figures]:
     """By board, operation and speed."""
-    document = json.loads(PATH.read_text())
-    if document["version"] != VERSION:
-        raise InputError(f"{PATH} has version {document['version']}, not {VERSION}")
-    return {(row["board"], row["op"], row["speed"]): Figures(**row) for row in document["figures"]}
+    return {(row["board"], row["op"], row["speed"]): Figures(**row) for row in read_rows(PATH)}
 
 
 def record(figures: Iterable[Figures]) -> None:
-    rows = ",\n".join(f"  {json.dumps(asdict(row))}" for row in figures)
-    PATH.write_text(f'{{"version": {VERSION}, "figures": [\n{rows}\n]}}\n')
+    write_rows(PATH, figures)
     recorded.cache_clear()
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    document = json.loads(path.read_text())
+    if document["version"] != VERSION:
+        raise InputError(f"{path} has version {document['version']}, not {VERSION}")
+    return list(document["figures"])
+
+
+def write_rows(path: Path, figures: Iterable[Any]) -> None:
+    """Each dataclass gets a line, so that changes are easy to review."""
+    rows = ",\n".join(f"  {json.dumps(asdict(row))}" for row in figures)
+    path.write_text(f'{{"version": {VERSION}, "figures": [\n{rows}\n]}}\n')

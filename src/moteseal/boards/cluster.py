@@ -20,7 +20,7 @@ from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.command.wire import NETWORK_ID_SIZE, Provisioning
 from moteseal.errors import InputError
 from moteseal.identity import build_settings
-from moteseal.keys import DEFAULT_SUITE, Suite
+from moteseal.keys import DEFAULT_SUITE, PublicKey, Suite
 from moteseal.native import lib
 
 FULL_BATTERY = 0xFFFF
@@ -48,15 +48,23 @@ def build_cluster_node(
     board: Board, site: Site, address: int, suite: Suite = DEFAULT_SUITE
 ) -> Image:
     """It signs no reports, so `suite` says only which identities it starts with."""
+    return build_cluster_image(
+        board, site.secret.public_key, address, site.node_keys[address], suite
+    )
+
+
+def build_cluster_image(
+    board: Board, station: PublicKey, address: int, node_key: bytes, suite: Suite = DEFAULT_SUITE
+) -> Image:
     if not joins_clusters(board):
         raise InputError(
             f"the cluster node needs an emulated board with 4 KB of RAM, not {board.name}"
         )
     shape = AGREEMENT_SHAPES[board.default_speed - 1]
     # Only commands need the network's ID.
-    provisioning = Provisioning(bytes(NETWORK_ID_SIZE), address, site.node_keys[address])
+    provisioning = Provisioning(bytes(NETWORK_ID_SIZE), address, node_key)
     parts = {
-        "moteseal_station_table": make_comb(site.secret.public_key, *shape),
+        "moteseal_station_table": make_comb(station, *shape),
         "moteseal_provisioning": provisioning.image(),
     }
     return build_provisioned(board, "cluster_node", parts, build_settings(suite))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from moteseal.boards.board import Board
 from moteseal.boards.build import Image, TooLargeError
@@ -33,7 +34,7 @@ def fastest_that_fits(
         with suppress(TooLargeError):
             image = build(speed)
             if image.static_ram + stack_reserved(suite) <= board.ram_size:
-                return image
+                return replace(image, speed=speed)
             lacking = "RAM"  # which no speed changes
             break
     raise TooLargeError(

@@ -32,6 +32,7 @@ class Image:
     static_ram: int
     stack_limit: int  # the end of the static data
     symbols: tuple[Symbol, ...]
+    speed: int | None = None  # its MOTESEAL_SPEED, where that was chosen to fit
 
     def symbol(self, name: str) -> Symbol:
         return {symbol.name: symbol for symbol in self.symbols}[name]

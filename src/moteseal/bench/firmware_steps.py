@@ -1,0 +1,86 @@
+"""What the firmware does around the library's signatures, through firmware/node_bench."""
+
+from collections.abc import Callable
+from random import Random
+
+from moteseal.bench.trials import Checked, Harness, Operation, Prepared, Trial, random_key
+from moteseal.boards.build import FIRMWARE
+from moteseal.boards.monitor import Argument, Monitor
+from moteseal.errors import InputError
+from moteseal.identity import SEED_SIZE, Identity
+
+_LEDGER_SIZE = 248
+_REPORT_ROOM = 256
+
+
+def harness(entry: str, *others: str) -> Harness:
+    return Harness(FIRMWARE / "node_bench" / "harness.c", (entry, *others), (), entry)
+
+
+def require(monitor: Monitor, function: str, *arguments: Argument) -> None:
+    if status := monitor.call(function, *arguments) & 0xFF:
+        raise InputError(f"{function} failed on {monitor.image.board.name}: status {status}")
+
+
+def after_starting(random: Random, argument: int) -> Prepared:
+    """Gives `argument` once the harness has a node. Storage takes one identity, so one trial."""
+    identity = Identity("bench", random_key("p256", random).scalar, random.randbytes(SEED_SIZE))
+
+    def start(monitor: Monitor) -> int:
+        image = identity.storage_image()
+        require(monitor, "harness_start", image, len(image))
+        return argument
+
+    return Prepared(start)
+
+
+def _save_ledger(random: Random) -> Trial:
+    ledger = random.randbytes(_LEDGER_SIZE)
+
+    def save_twice(monitor: Monitor) -> int:
+        """The first save also clears both banks, and on flash every other one erases them."""
+        for _ in range(2):
+            require(monitor, "harness_save_ledger", ledger)
+        return 0
+
+    return ledger, Prepared(save_twice)
+
+
+def _is_cose_sign1(report: bytes) -> bool:
+    return report.startswith(b"\xd2\x84")
+
+
+def _sign(random: Random) -> Trial:
+    return Checked(_REPORT_ROOM, _is_cose_sign1), after_starting(random, _REPORT_ROOM)
+
+
+def step(
+    name: str, function: str, trial: Callable[[Random], Trial], through: Harness, trials: int = 1
+) -> Operation:
+    return Operation(
+        name,
+        function,
+        trial,
+        trials,
+        is_large=True,
+        takes_board=False,
+        is_step=True,
+        harness=through,
+    )
+
+
+OPERATIONS = (
+    step("ledger-save", "moteseal_record_save", _save_ledger, harness("harness_save_ledger"), 2),
+    step(
+        "report-senml",
+        "moteseal_report_sign",
+        _sign,
+        harness("harness_sign_senml", "harness_start"),
+    ),
+    step(
+        "report-compact",
+        "moteseal_compact_sign",
+        _sign,
+        harness("harness_sign_compact", "harness_start"),
+    ),
+)

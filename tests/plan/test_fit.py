@@ -1,0 +1,108 @@
+"""The planner's word on what fits, against real builds and the firmware's own header."""
+
+import subprocess
+
+import pytest
+
+from image_sizes import image_cases, measure_image
+from moteseal.bench.footprints import footprints
+from moteseal.boards.build import FIRMWARE, NODE
+from moteseal.boards.catalog import BOARDS
+from moteseal.keys import DEFAULT_SUITE, SUITES, find_suite
+from moteseal.simulate.chance import stream
+from moteseal.simulate.command.keys import Keys
+from moteseal.simulate.command.modes import Mode
+from moteseal.simulate.command.scenario import Scenario
+from moteseal.simulate.energy import MOTES
+from moteseal.simulate.plan.fit import fit
+from moteseal.simulate.topology import Topology
+
+ADVICE = "if this is intended, run `make performance`"
+AVR, UNO, MSP430, M4 = (BOARDS[n] for n in ("atmega128", "atmega328p", "msp430", "cortex-m4"))
+BLS = find_suite("bls", "bls12-381")
+
+
+def test_every_image_is_recorded():
+    assert set(footprints()) == set(image_cases()), ADVICE
+
+
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("atmega128", "solo", "ecdsa-p256"),
+        ("atmega128", "cluster", "ecdsa-p256"),
+        ("atmega328p", "reports", "ecdsa-p256"),
+        ("msp430", "reports", "ecdsa-p256"),
+        ("msp430", "solo", "ecdsa-p256"),
+        ("msp430", "solo", "bls-bls12-381"),
+        ("cortex-m0plus", "vouched", "ecdsa-p256"),
+    ],
+    ids="-".join,
+)
+def test_a_recorded_image_is_as_it_builds(case):
+    built, recorded = measure_image(case), footprints()[case]
+    assert (built.lacking, built.speed) == (recorded.lacking, recorded.speed), ADVICE
+    if not built.lacking:
+        sizes = recorded.flash, recorded.static_ram
+        assert (built.flash, built.static_ram) == pytest.approx(sizes, rel=0.02), ADVICE
+
+
+@pytest.mark.parametrize(
+    ("board", "suite", "mode", "aggregation", "words"),
+    [
+        (MSP430, BLS, "solo", False, "too little flash"),
+        (AVR, find_suite("bls", "ss353", insecure=True), "solo", False, "too little RAM"),
+        (AVR, DEFAULT_SUITE, "vouched", False, "too little RAM"),
+        (UNO, None, "solo", False, "too little RAM"),
+        (UNO, None, None, True, "too little RAM for aggregation"),
+        (UNO, BLS, None, False, "No image has been measured"),
+        (AVR, DEFAULT_SUITE, None, True, "not known to fit"),
+    ],
+)
+def test_what_does_not_fit_says_why(board, suite, mode, aggregation, words):
+    found = fit(board, suite, mode, aggregation)
+    assert not found.fits
+    assert words in found.reason
+
+
+def test_commands_slow_an_msp430_down():
+    assert [fit(MSP430, DEFAULT_SUITE, mode, False).speed for mode in (None, "solo")] == [3, 2]
+
+
+def test_a_combination_without_firmware_is_marked():
+    alone, both = fit(M4, None, None, True), fit(M4, BLS, "vouched", True)
+    assert (alone.fits, alone.shipped, both.fits, both.shipped) == (True, True, True, False)
+    assert both.flash == alone.flash + fit(M4, BLS, "vouched", False).flash
+    plain, folding = (fit(MSP430, BLS, None, False, bundling) for bundling in (False, True))
+    assert (folding.fits, folding.shipped, folding.flash > plain.flash) == (True, False, True)
+    assert not fit(AVR, None, "paper-basic", False).shipped
+
+
+@pytest.mark.parametrize("board", [b for b in BOARDS.values() if b.emulated], ids=lambda b: b.name)
+def test_whatever_fits_is_within_both_memories(board):
+    found = [
+        fit(board, suite, mode, aggregation)
+        for suite in (None, *SUITES)
+        for mode in (None, "solo", "vouched")
+        for aggregation in (False, True)
+    ]
+    fitting = [each for each in found if each.fits]
+    assert fitting
+    assert [f for f in fitting if f.flash > board.flash_size or f.ram > board.ram_size] == []
+
+
+@pytest.mark.parametrize(
+    "mote", [m for m in MOTES.values() if m.board.verifies], ids=lambda m: m.name
+)
+def test_the_simulators_queues_are_the_firmwares(mote):
+    macros = "SENSOR_COMMAND_QUEUE SENSOR_COMMAND_KEYS SENSOR_COMMAND_SUSPECTS"
+    settings = ["-DSENSOR_COMMANDS", f"-DPORT_RAM_SIZE={mote.board.ram_size}", f"-I{NODE}/include"]
+    header = FIRMWARE / "sensor_node" / "capacity.h"
+    command = ["cc", "-E", "-P", *settings, "-imacros", header, "-xc", "-"]
+    text = subprocess.run(command, input=macros, text=True, capture_output=True, check=True).stdout
+    layout = Topology(["a"], [(0.0, 0.0, 0.0)], 1.0, (0.0, 0.0, 0.0))
+    keys = Keys(layout, "p256", 1, stream(0, "keys"))
+    config, _ = Mode(Scenario(layout, mote=mote), keys).configure(0)
+    simulated = config.queue_size, config.cache_size, config.suspects_size
+    assert text.split() == [f"({size})" for size in simulated]

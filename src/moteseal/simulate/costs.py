@@ -5,36 +5,51 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from moteseal.bench.recorded import recorded
+from moteseal.boards.board import Board
 from moteseal.errors import InputError
 from moteseal.simulate.energy import Mote
 
 WRITE_BYTE = "storage-write-byte"
 ERASE_PAGE = "storage-erase-page"
+SAVE_LEDGER = "ledger-save"  # the processor's part: checksums, and reading back
+
+# What a report costs beyond its signature: checking, encoding, and reading the node's key.
+SENML_ENVELOPE, COMPACT_ENVELOPE = "envelope-senml", "envelope-compact"
+_REPORTS = {SENML_ENVELOPE: "report-senml", COMPACT_ENVELOPE: "report-compact"}
 
 
 @dataclass(frozen=True)
 class UnitCosts:
-    """Seconds by operation: those of `bench`, WRITE_BYTE and ERASE_PAGE."""
+    """Seconds by operation: those of `bench`, the envelopes, WRITE_BYTE and ERASE_PAGE."""
 
     seconds: Mapping[str, float]
 
     @classmethod
-    def measured(cls, mote: Mote) -> Self:
+    def measured(cls, mote: Mote, speed: int | None = None) -> Self:
+        """What is not recorded at that MOTESEAL_SPEED costs what it does at the board's default."""
         board = mote.board
-        seconds = {
-            op: board.milliseconds(figures.cost) / 1000
-            for (name, op, speed), figures in recorded().items()
-            if (name, speed) == (board.name, board.default_speed)
+        usual = _recorded_at(board, board.default_speed)
+        envelopes = {
+            envelope: usual[report] - usual["ecdsa-p256-sign"]
+            for envelope, report in _REPORTS.items()
+            if report in usual
         }
+        costs = usual | envelopes | _recorded_at(board, speed or board.default_speed)
+        seconds = {op: board.milliseconds(cost) / 1000 for op, cost in costs.items()}
         return cls({**seconds, WRITE_BYTE: mote.write_s, ERASE_PAGE: mote.erase_s})
 
     def replacing(self, seconds: Mapping[str, float]) -> Self:
         self.of(dict.fromkeys(seconds, 1))  # a misspelt name must not pass unnoticed
         return replace(self, seconds={**self.seconds, **seconds})
 
-    def of(self, work: Mapping[str, int]) -> float:
+    def of(self, work: Mapping[str, float]) -> float:
         """The seconds for these counts of operations."""
         try:
             return sum(self.seconds[op] * count for op, count in work.items())
         except KeyError as unknown:
             raise InputError(f"no cost is known for the operation {unknown}") from None
+
+
+def _recorded_at(board: Board, speed: int) -> dict[str, int]:
+    rows = recorded().values()
+    return {row.op: row.cost for row in rows if (row.board, row.speed) == (board.name, speed)}

@@ -13,11 +13,10 @@ from moteseal.simulate.aggregate.node import Node
 from moteseal.simulate.aggregate.rounds import Round
 from moteseal.simulate.aggregate.scenario import Scenario
 from moteseal.simulate.chance import stream
+from moteseal.simulate.charges import HASH, KEEP, OFFER, SEAL, STATUS, combining
 from moteseal.simulate.command.keys import address_of, random_secret
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.storage import Storage
-
-STATE, SEAL, ADD, HASH = "aggregate-p256-state", "aggregate-seal", "aggregate-add", "sha256-block"
 
 OFFERS_PER_ROUND = 4
 STATUS_ROUNDS = 128  # between statuses, unless a node is given a slot or a head
@@ -55,8 +54,9 @@ class Collection:
         self._scenario, self._channels = scenario, channels
         self._network, self._costs = network, costs
         self._seal_s = costs.of({SEAL: 1})
-        self._keep_s = costs.of({HASH: 1, ADD: 1})  # the link check takes one block
-        self._tag_s = costs.of({HASH: 2})
+        self._keep_s = costs.of({KEEP: 1})
+        self._tag_s = costs.of({STATUS: 1})  # checking an order's tag is the same work
+        self._unpack_s = costs.of({HASH: 4})  # an assignment's length, link key and layout
         self._chance = stream(scenario.seed, "faults")
         self._round = 0
         self._held: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
@@ -68,6 +68,11 @@ class Collection:
             layout.range_m,
             {address_of(node): own for node, own in channels.items()},
         )
+        self._combine_s = {
+            index_of(member.address): costs.of(combining(len(cluster.members)))
+            for cluster in self.clusters
+            for member in cluster.members
+        }
         self._provision()
 
     def _provision(self) -> None:
@@ -102,6 +107,7 @@ class Collection:
             for node in reboots[self._round]:
                 self._nodes[node].boot()
             for node in sorted(self._keeping):
+                self._network.compute(node, self._combine_s[node])
                 if frame := self._nodes[node].combine(self._round):
                     self._send(node, STATION, frame)
             self._release(self._round)
@@ -132,7 +138,7 @@ class Collection:
     def _start_epoch(self, index: int) -> None:
         node = self._nodes[index]
         node.start_epoch()
-        seconds = self._costs.of({STATE: 1}) + node.storage.seconds(self._costs)
+        seconds = self._costs.of({OFFER: 1}) + node.storage.seconds(self._costs)
         node.storage.begin()
         self._network.compute(index, seconds)
         self.first_epoch_s.setdefault(index, seconds)
@@ -187,6 +193,8 @@ class Collection:
             self._network.compute(target, self._tag_s)
         if verdict == lib.MOTESEAL_AGGREGATE_ASSIGNED:
             self._newly_assigned.add(target)
+            if frame[0] == wire.ASSIGNMENT:
+                self._network.compute(target, self._unpack_s)
         if verdict == lib.MOTESEAL_AGGREGATE_ASKED:
             for single in list(node.singles()):
                 self._send(target, STATION, single)

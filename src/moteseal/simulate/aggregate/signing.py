@@ -5,15 +5,15 @@ from typing import Any
 
 from moteseal.demo.names import wire_names
 from moteseal.identity import SECRET_SIZE, SEED_SIZE, Identity
+from moteseal.keys import DEFAULT_SUITE
 from moteseal.native import ffi, lib
 from moteseal.report import split_decimal
 from moteseal.simulate.aggregate.network import STATION, Cost, Network
+from moteseal.simulate.charges import senml_report
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import Mote
 from moteseal.simulate.storage import Storage
 from moteseal.tables.readings import Sample
-
-_SIGN = "ecdsa-p256-sign"
 
 
 def sign_each(
@@ -24,7 +24,7 @@ def sign_each(
     costs: UnitCosts,
 ) -> Cost:
     """Each sample comes with its node's index. `names` are those of the quantities."""
-    sizer, seconds = _Sizer(names, mote), costs.of({_SIGN: 1})
+    sizer, seconds = _Sizer(names, mote), costs.of(senml_report(DEFAULT_SUITE))
     values = 0
     for node, sample in samples:
         network.compute(node, seconds)

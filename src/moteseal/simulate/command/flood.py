@@ -85,7 +85,7 @@ class _Flood:
         scenario = self.scenario
         firmware = Firmware(
             scenario.mote,
-            scenario.costs or UnitCosts.measured(scenario.mote),
+            scenario.costs or UnitCosts.measured(scenario.mote, scenario.mote.board.command_speed),
             self.keys,
             self.mode,
             operations(self.keys.curve),

@@ -11,7 +11,7 @@ from simpy import Environment, Event, Interrupt
 from moteseal.native import ffi, lib
 from moteseal.simulate.command.keys import EPOCH, STATION, Keys, address_of
 from moteseal.simulate.command.modes import EARLIER_PAYLOAD, Mode
-from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.radio import BROADCAST, Frame, Radio, Steps, Traffic
 from moteseal.simulate.storage import Storage
@@ -135,7 +135,10 @@ class Node:
             return
         work = {op: count for op, count in zip(firmware.operations, counts, strict=True) if count}
         self.work.update(work)
-        if seconds := firmware.costs.of(work) + self._storage.seconds(firmware.costs):
+        seconds = firmware.costs.of(work) + self._storage.seconds(firmware.costs)
+        if self._storage.has_changed:  # a paper's costs have no ledger
+            seconds += firmware.costs.seconds.get(SAVE_LEDGER, 0.0)
+        if seconds:
             self._busy_until = self._env.now + seconds
             self.radio.meter.switch(self._env.now, State.ACTIVE, True)
             yield self._env.timeout(seconds)

@@ -90,7 +90,7 @@ def ideal_flood(scenario: Scenario) -> IdealFlood:
     hinting = scenario.mode == "paper-basic"
     pair = replace(scenario, topology=topology.grid(2, 1), releasers=["1"] if hinting else None)
     tally = count_flood(replace(pair, captured=0, reboots=0), relays={0})
-    costs = scenario.costs or UnitCosts.measured(scenario.mote)
+    costs = scenario.costs or UnitCosts.measured(scenario.mote, scenario.mote.board.command_speed)
     link = scenario.link
     air_s = {packet: link.wake_s + link.air_time(size) for packet, size in tally.sizes.items()}
     timing = Timing(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from moteseal.simulate.aggregate.collection import ADD, SEAL, STATE
+from moteseal.simulate.charges import ADD, SEAL, STATE
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote, State
 

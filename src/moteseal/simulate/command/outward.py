@@ -9,8 +9,7 @@ from random import Random
 
 from simpy import Environment
 
-from moteseal.simulate.command.lockstep import PACKETS as PACKETS
-from moteseal.simulate.command.lockstep import Packet
+from moteseal.simulate.command.lockstep import PACKETS, Packet
 from moteseal.simulate.energy import State
 from moteseal.simulate.radio import Channel, Link, Radio, Steps
 from moteseal.simulate.topology import Topology

@@ -7,8 +7,7 @@ from moteseal.simulate.command.lockstep import Packet
 from moteseal.simulate.command.node import operations
 from moteseal.simulate.costs import ERASE_PAGE, WRITE_BYTE, UnitCosts
 from moteseal.simulate.energy import MOTES, Mote, State
-from moteseal.simulate.reproduce.benzaid.costs import AIR_S as AIR_S
-from moteseal.simulate.reproduce.benzaid.costs import CURVE, Prices
+from moteseal.simulate.reproduce.benzaid.costs import AIR_S, CURVE, Prices
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,11 @@ _COLLISIONS = (
     " nodes 2 and 5 finish together and cannot hear each other, so they often collide at node 6."
 )
 _STANDBY = "The paper's clock runs 3 to 6 s longer than our flood, with all nodes in standby."
-_OVERLAP = "Four nodes hear two neighbours at once. We charge that time once, and the paper twice."
+_OVERLAP = (
+    "Four nodes hear two neighbours at once. We charge that time once, and the paper twice. At"
+    " measured costs a node is hashing the command when the next packet comes, which counts as"
+    " verification."
+)
 _ECDSA_PACKET = (
     "Table 8 has no time for an ECDSA command, so ours takes that of a vBNN-IBS one, 3.552 ms."
     " Table 10 implies 2.2 ms."

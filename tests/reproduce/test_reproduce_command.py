@@ -8,7 +8,7 @@ from moteseal.simulate.reproduce.papers import Paper, find_papers
 from support.command import moteseal, refusal
 
 SAMPLE = {
-    Paper("000", "Author", "Title", lambda _: []): [
+    Paper("000", "Author", "Title", list): [
         Figure("000", "Table 1: a", 2506.41, 2531.5, "mJ", 0.99996, "Of a|b <i>.csv"),
         Figure("000", "Table 2: b", 0.466, 0.46599, "mJ", 12, "Of a|b <i>.csv"),
         Figure("000", "Table 1: c", None, 0.0, "s"),
@@ -35,10 +35,23 @@ def test_json_has_the_chosen_papers_and_needs_no_compiler():
         (("--paper", ""), "unknown paper ''"),
         (("--json", "--markdown"), "choose one"),
         (("--paper", "001", "--weather", "sun.csv"), "only for Ateniese"),
+        (("--decimal", ","), "need --weather"),
+        (("--weather", "absent.csv"), "absent.csv"),
     ],
 )
 def test_refusals(arguments, cause):
     assert cause in refusal("reproduce", *arguments)
+
+
+def test_a_weather_file_is_read_with_the_table_options(tmp_path):
+    weather = tmp_path / "weather.csv"
+    hours = [f"0{day}/02/2024 {hour:02}:00,0,0\n" for day in (1, 2) for hour in range(24)]
+    weather.write_text("time,ghi,wspd\n" + "".join(hours))
+    command = ("reproduce", "--paper", "ateniese", "--json", "--weather", weather)
+    rows = json.loads(moteseal(*command, "--date-order", "dmy").stdout)
+    ratios = [row["computed"] for row in rows if row["figure"].startswith("Table V:")]
+    assert len(ratios) == 12
+    assert min(ratios) > 0.5  # dark and calm: only the capacitor's first charge is free
 
 
 def test_an_author_names_all_their_papers():

@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
+from moteseal.cli.table_options import TableOptions, with_table_options
 from moteseal.errors import InputError
 
 
+@with_table_options
 def reproduce(
     paper: Annotated[
         list[str] | None,
@@ -15,10 +17,12 @@ def reproduce(
     ] = None,
     weather: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A TMY3 file for Ateniese et al., in place of the model."),
+        Option(metavar="FILE", help="Sun and wind for Ateniese et al., such as a TMY3 file."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
     markdown: Annotated[bool, Option("--markdown", help="Print the manual's page.")] = False,
+    *,
+    table: TableOptions,
 ) -> None:
     """Compute the papers' figures again, with their unit costs and with ours."""
     from moteseal.simulate.reproduce import output
@@ -30,9 +34,15 @@ def reproduce(
     chosen = [each for each in PAPERS if each in named or not named]
     if weather is not None and not any(each.uses_weather for each in chosen):
         raise InputError("--weather is only for Ateniese et al., whom --paper leaves out")
-    # A weather file that cannot be read should fail before the other papers' work.
-    done = {
-        each: each.figures(weather) for each in sorted(chosen, key=lambda p: not p.uses_weather)
+    if table.given and weather is None:
+        raise InputError("the options for reading a table need --weather")
+    if table.ignore:
+        raise InputError("--ignore is not needed: other columns of the weather are left out")
+    # A file that cannot be read should fail before the other papers' work.
+    early = {
+        each: each.figures(weather=weather, hints=table.hints())
+        for each in chosen
+        if each.uses_weather
     }
     show = output.as_json if as_json else output.as_markdown if markdown else output.as_text
-    print(show({each: done[each] for each in chosen}))
+    print(show({each: early.get(each) or each.figures() for each in chosen}))

@@ -37,11 +37,13 @@ the same result.
 | --- | --- |
 | `--paper NAME` | Only this paper, by its key below or its first author. Repeatable |
 | `--weather FILE` | A [weather file](harvesting.md) for Ateniese et al., in place of the model |
+| `--columns`, `--date-order`, ... | [How to read](readings.md) that file |
 | `--json` | A list of `{paper, figure, printed, computed, unit, measured, note, difference}` |
 | `--markdown` | This page |
 
 An empty cell is `null` in JSON, where the difference is a share and not a percentage.
-[Performance](performance.md) gives the recorded costs and their method.
+Every difference over 15% has a note. [Performance](performance.md) gives the recorded costs and
+their method.
 """
 
 
@@ -153,7 +155,7 @@ def _aligned(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    """A note may quote the name of the user's weather file."""
+    """A note may quote the user's weather file."""
     return re.sub(r"[\\`*_|<\[&]", r"\\\g<0>", text)
 
 

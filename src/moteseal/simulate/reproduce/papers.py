@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from moteseal.errors import InputError
 from moteseal.simulate.reproduce import ateniese, benzaid, saspkc
@@ -15,8 +14,8 @@ class Paper:
     key: str  # `Figure.paper`
     authors: str
     title: str
-    figures: Callable[[Path | None], list[Figure]]  # given a weather file, which few need
-    uses_weather: bool = False
+    figures: Callable[..., list[Figure]]
+    uses_weather: bool = False  # then `figures` takes `weather` and `hints`
 
 
 PAPERS = (
@@ -24,33 +23,33 @@ PAPERS = (
         "000",
         "Benzaid et al.",
         "Fast Authentication in Wireless Sensor Networks",
-        lambda _: benzaid.figures(),
+        benzaid.figures,
     ),
     Paper(
         "001",
         "Oliveira et al., the article",
         "Secure-TWS: Authenticating Node to Multi-user Communication in Shared Sensor Networks",
-        lambda _: article.figures(),
+        article.figures,
     ),
     Paper(
         "002",
         "Merad Boudia et al.",
         "A Novel Secure Aggregation Scheme for Wireless Sensor Networks Using Stateful Public Key "
         "Cryptography",
-        lambda _: saspkc.figures(),
+        saspkc.figures,
     ),
     Paper(
         "003",
         "Oliveira et al., the slides",
         "Secure-TWS: Authenticating Node to Multi-user Communication in Shared Sensor Networks",
-        lambda _: slides.figures(),
+        slides.figures,
     ),
     Paper(
         "004",
         "Ateniese et al.",
         "Low-cost Standard Signatures in Wireless Sensor Networks: A Case for Reviving "
         "Pre-computation Techniques?",
-        lambda weather: ateniese.figures(weather=weather),
+        ateniese.figures,
         uses_weather=True,
     ),
 )

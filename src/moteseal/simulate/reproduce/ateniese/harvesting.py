@@ -17,6 +17,7 @@ from moteseal.simulate.reproduce.ateniese import printed
 from moteseal.simulate.reproduce.ateniese.costs import Costs
 from moteseal.simulate.reproduce.ateniese.signing import CURVE, row
 from moteseal.simulate.reproduce.figure import Figure
+from moteseal.tables import Hints
 from moteseal.tables.weather import read_weather
 
 _NODE = Scenario(curve=CURVE, insecure=True)
@@ -42,12 +43,12 @@ _DAYS = (
 )
 
 
-def tables_5_and_6(costs: Costs, path: Path | None) -> list[Figure]:
+def tables_5_and_6(costs: Costs, path: Path | None, hints: Hints | None) -> list[Figure]:
     """A trace of power stands for both the sun and the wind."""
     weather, remarks = {}, []
     for source, quantity in DRIVEN_BY.items():
         weather[source], notes = (
-            read_weather(path, quantity) if path else (modelled_year(source), [])
+            read_weather(path, quantity, hints) if path else (modelled_year(source), [])
         )
         remarks += notes
     given = "the given weather file" + "".join(f" ({remark})" for remark in dict.fromkeys(remarks))

@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import fmean
 
 from rich import progress
-from rich.cells import cell_len
 from rich.console import Console
 
 from moteseal.boards.catalog import Board
@@ -20,6 +19,7 @@ from moteseal.demo.commanding import Commanded
 from moteseal.demo.preparing import Prepared
 from moteseal.demo.run import Delivery, Outcome
 from moteseal.keys import Suite
+from moteseal.plain_text import aligned, print_text, printable
 from moteseal.tables.export import format_time, format_value
 
 _MOST_ROWS = 12
@@ -27,7 +27,7 @@ _TEXT_COLUMNS = 4  # the others hold numbers
 
 
 def note(text: str) -> None:
-    print(f"note: {_printable(text)}", file=sys.stderr)
+    print(f"note: {printable(text)}", file=sys.stderr)
 
 
 @contextmanager
@@ -65,12 +65,7 @@ def show_outcome(outcome: Outcome, board: Board, out: Path) -> None:
         f"The verified readings are in {out / folder.READINGS}. To check one report again:",
         f"  {_verify_command(outcome.deliveries[0], outcome.suite, out)}",
     ]
-    text = "\n".join(map(_printable, lines))
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    print_text("\n".join(map(printable, lines)))
 
 
 def _table(deliveries: Sequence[Delivery], board: Board) -> Iterator[str]:
@@ -82,20 +77,10 @@ def _table(deliveries: Sequence[Delivery], board: Board) -> Iterator[str]:
         title += f", and what each cost the emulated {board.name}"
         header += [board.cost_unit, "ms", "mJ"]
     picks = (deliveries[i * (total - 1) // max(shown - 1, 1)] for i in range(shown))
-    rows = [header, *([_printable(cell) for cell in _row(pick, board)] for pick in picks)]
+    rows = [header, *([printable(cell) for cell in _row(pick, board)] for pick in picks)]
     yield f"{title}:"
     yield ""
-    yield from _aligned(rows)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = []
-        for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
-            padding = " " * (width - cell_len(cell))
-            cells.append(cell + padding if index < _TEXT_COLUMNS else padding + cell)
-        yield "  ".join(cells).rstrip()
+    yield from aligned(rows, _TEXT_COLUMNS)
 
 
 def _row(delivery: Delivery, board: Board) -> list[str]:
@@ -186,7 +171,7 @@ def _round(aggregated: Aggregated) -> Iterator[str]:
         rows.append(
             [share.node, _values(share.measured), share.ciphertext.hex(), _values(share.stored)]
         )
-    yield from (f"  {line}" for line in _aligned(rows))
+    yield from (f"  {line}" for line in aligned(rows, _TEXT_COLUMNS))
     yield aggregated.refusal.attempt
     yield f"  refused: {aggregated.refusal.reason}"
     yield "  The station asks the head for the single packets, and stores the true readings."

@@ -1,0 +1,1 @@
+"""A plan as people read it: a table for the terminal, and an HTML report."""

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from moteseal.cli.main import app
+from moteseal.errors import InputError
 from moteseal.simulate.reproduce import output
 from moteseal.simulate.reproduce.figure import Figure
 from moteseal.simulate.reproduce.papers import Paper, find_papers
@@ -36,11 +38,15 @@ def test_json_has_the_chosen_papers_and_needs_no_compiler():
         (("--json", "--markdown"), "choose one"),
         (("--paper", "001", "--weather", "sun.csv"), "only for Ateniese"),
         (("--decimal", ","), "need --weather"),
-        (("--weather", "absent.csv"), "absent.csv"),
     ],
 )
 def test_refusals(arguments, cause):
-    assert cause in refusal("reproduce", *arguments)
+    with pytest.raises(InputError, match=cause):
+        app(["reproduce", *arguments], standalone_mode=False)
+
+
+def test_a_missing_weather_file_gets_one_line():
+    assert "absent.csv" in refusal("reproduce", "--weather", "absent.csv")
 
 
 def test_a_weather_file_is_read_with_the_table_options(tmp_path):

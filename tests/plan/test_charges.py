@@ -1,0 +1,102 @@
+"""The simulators' charges for commands and reports, against the sensor node's emulated cycles.
+
+Emulated storage is never busy, so the simulators' waits for it are left out here.
+"""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import cbor2
+import pytest
+import serial
+
+from moteseal.boards.commands import CommandSetup, build_command_node
+from moteseal.boards.emulator import Emulator
+from moteseal.boards.node import run_mote
+from moteseal.boards.sensors import Sensors
+from moteseal.command import wire
+from moteseal.gateway.frames import Frame, Kind
+from moteseal.keys import DEFAULT_SUITE
+from moteseal.report import CompactChannel, Layout
+from moteseal.simulate import charges, topology
+from moteseal.simulate.chance import stream
+from moteseal.simulate.command import Scenario, simulate
+from moteseal.simulate.command.keys import Keys
+from moteseal.simulate.command.modes import Mode
+from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.energy import State
+from moteseal.simulate.plan.fit import fit
+from support.charges import assert_agree, on_both_motes, without_waits
+from support.nodes import provision, readings
+from support.reports import sign_compact
+
+pytestmark = [pytest.mark.emulated, on_both_motes]
+
+SEEDS = range(3)
+TIME = datetime(2030, 5, 6, 7, 8, 9, tzinfo=UTC)
+
+
+def charged_s(scenario):
+    joules = simulate(scenario).energy_by_state_j["active"]
+    return joules / scenario.mote.watts(State.ACTIVE)
+
+
+def obey(scenario, storage):
+    """The cycles of a signer's first command and of the next, and the most RAM in use."""
+    board = scenario.mote.board
+    keys = Keys(scenario.topology, "p256", board.default_speed, stream(scenario.seed, "keys"))
+    mode = Mode(replace(scenario, warm=True), keys)
+    setup = CommandSetup(keys.master.public_key, wire.Provisioning(keys.network_id, 1, bytes(16)))
+    image = build_command_node(board, setup)
+    with (
+        Emulator(image, storage, serial=True) as emulator,
+        serial.Serial(emulator.serial_path) as line,
+    ):
+        Sensors(emulator, board, storage).await_commands()
+        for ticket, frame in enumerate([mode.earlier[0], *mode.command], 1):
+            line.write(Frame(Kind.COMMAND, ticket, 0, ticket.to_bytes(4) + frame).encode())
+            assert emulator.receive()[7:] in frame  # the payload, once it has acted
+        first, cached = (measurement.cost for measurement in emulator.measurements)
+        return first, cached, image.static_ram + emulator.peak_stack()
+
+
+def test_commands_cost_what_they_do_in_firmware(mote, tmp_path):
+    """Verification takes longer for some signatures than others, and the charge is the mean."""
+    scenario = Scenario(topology.grid(1, 1), mote=without_waits(mote))
+    runs = [obey(replace(scenario, seed=seed), provision(tmp_path)) for seed in SEEDS]
+    firsts, cached, ram = zip(*runs, strict=True)
+    print(firsts, cached)
+    assert_agree("first command", mote, charged_s(scenario), sum(firsts) / len(SEEDS))
+    warm = replace(scenario, warm=True)
+    assert_agree("cached signer", mote, charged_s(warm), sum(cached) / len(SEEDS))
+    assert max(ram) <= fit(mote.board, DEFAULT_SUITE, "solo", False).ram
+
+
+def report_cycles(mote, tmp_path, row, **options):
+    with run_mote(mote.board, provision(tmp_path), coupons=False, **options) as running:
+        running.sensors.sense(row, TIME)  # which also leases the next 256 counter values
+        return running.sensors.sense(row, TIME)
+
+
+def test_a_senml_report_costs_what_it_does_in_firmware(mote, tmp_path):
+    row = readings(temperature="21.37", humidity="38.5", light="45.08", voltage="2.69")
+    seconds = UnitCosts.measured(mote).of(charges.senml_report(DEFAULT_SUITE))
+    assert_agree("SenML report", mote, seconds, report_cycles(mote, tmp_path, row))
+
+
+@pytest.mark.parametrize("channels", [1, 12])
+def test_a_compact_report_costs_what_it_does_beside_commands(mote, channels, tmp_path):
+    """Commands leave the MSP430 room only for slower signing."""
+    keys = Keys(topology.grid(1, 1), "p256", 1, stream(0, "keys"))
+    setup = CommandSetup(keys.master.public_key, wire.Provisioning(keys.network_id, 1, bytes(16)))
+    names = [f"c{n}" for n in range(channels)]
+    layout = Layout(9, tuple(CompactChannel(name, 0) for name in names))
+    row = readings(**dict.fromkeys(names, "1000"))
+    cycles = report_cycles(mote, tmp_path, row, commands=setup, layout=layout)
+
+    report = sign_compact((1).to_bytes(32), 9, 1, [1000] * channels, int(TIME.timestamp()))
+    protected, _, payload, _ = cbor2.loads(report).value
+    signed_size = len(cbor2.dumps(["Signature1", protected, b"", payload]))
+    costs = UnitCosts.measured(mote, fit(mote.board, DEFAULT_SUITE, "solo", False).speed)
+    seconds = costs.of(charges.compact_report(DEFAULT_SUITE, signed_size))
+    assert_agree(f"compact report of {channels}", mote, seconds, cycles)

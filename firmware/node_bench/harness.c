@@ -10,6 +10,7 @@
 
 /* The host finds these by name. */
 moteseal_status harness_start(const uint8_t *identity, size_t size);
+moteseal_status harness_lease(void);
 moteseal_status harness_save_ledger(const uint8_t *ledger);
 moteseal_status harness_sign_senml(uint8_t *report, size_t capacity);
 moteseal_status harness_sign_compact(uint8_t *report, size_t capacity);
@@ -24,16 +25,19 @@ static moteseal_board board;
 static moteseal_node node;
 static moteseal_aggregate_head head;
 
-/* Once, on blank storage. The counter gets its lease, as it has for all but one use in 256. */
+/* Once, on blank storage. */
 moteseal_status harness_start(const uint8_t *identity, size_t size)
 {
-    uint64_t counter = 0;
     port_describe(&board);
-    if (!board.write(board.context, 0, identity, size)) {
-        return MOTESEAL_STORAGE_FAILED;
-    }
-    const moteseal_status status = moteseal_node_start(&node, &board);
-    return status == MOTESEAL_OK ? moteseal_node_take_counter(&node, &counter) : status;
+    return board.write(board.context, 0, identity, size) ? moteseal_node_start(&node, &board)
+                                                         : MOTESEAL_STORAGE_FAILED;
+}
+
+/* The first use of the counter saves a lease, which serves the next 255 too. */
+moteseal_status harness_lease(void)
+{
+    uint64_t counter = 0;
+    return moteseal_node_take_counter(&node, &counter);
 }
 
 moteseal_status harness_save_ledger(const uint8_t *ledger)

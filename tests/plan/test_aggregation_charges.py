@@ -34,7 +34,7 @@ PROGRAM = str(Path(__file__).with_name("measured_cluster_node"))
 CHANNELS = [Channel(name, "", Decimal(0), Decimal(4000), Decimal(1)) for name in "abcd"]
 TIME = datetime(2030, 1, 1, tzinfo=UTC)
 ROUNDS = 32
-STEADY = range(28, ROUNDS + 1)  # a head's memory is full by then, and no status is due
+STEADY = range(27, 32)  # a head's memory is full by then, and no status is due
 BEGIN_ROUND, SEAL, END_ROUND = range(3)
 
 
@@ -138,5 +138,7 @@ def test_a_round_costs_what_it_does_in_firmware(mote, size, monkeypatch, tmp_pat
         assert frames == [frame for frame in node.sent if frame[0] == kind]
         assert len(frames) == ROUNDS
         for what, rounds in (("first", [1]), ("steady", STEADY), ("mean", node.inputs)):
-            seconds, emulated = (sum(by[r] for r in rounds) / len(rounds) for by in (charged, cycles))
+            seconds, emulated = (
+                sum(by[r] for r in rounds) / len(rounds) for by in (charged, cycles)
+            )
             assert_agree(f"{role} of {size}, {what} round", mote, seconds, emulated)

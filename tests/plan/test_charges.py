@@ -65,7 +65,6 @@ def test_commands_cost_what_they_do_in_firmware(mote, tmp_path):
     scenario = Scenario(topology.grid(1, 1), mote=without_waits(mote))
     runs = [obey(replace(scenario, seed=seed), provision(tmp_path)) for seed in SEEDS]
     firsts, cached, ram = zip(*runs, strict=True)
-    print(firsts, cached)
     assert_agree("first command", mote, charged_s(scenario), sum(firsts) / len(SEEDS))
     warm = replace(scenario, warm=True)
     assert_agree("cached signer", mote, charged_s(warm), sum(cached) / len(SEEDS))

@@ -8,7 +8,13 @@ from moteseal.bench.recorded import recorded
 from moteseal.simulate import topology
 from moteseal.simulate.command import Scenario, simulate
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
-from moteseal.simulate.costs import ERASE_PAGE, SAVE_LEDGER, WRITE_BYTE, UnitCosts
+from moteseal.simulate.costs import (
+    ERASE_PAGE,
+    SAVE_FIRST_LEDGER,
+    SAVE_LEDGER,
+    WRITE_BYTE,
+    UnitCosts,
+)
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.radio import Link
 from support.command import moteseal, refusal
@@ -19,7 +25,9 @@ pytestmark = pytest.mark.host_c
 DENSE = replace(topology.grid(5, 4), range_m=15)  # up to eight neighbours
 IDENTITY = 112  # bytes at the start of storage
 MICAZ = MOTES["micaz"]
-FREE_STORAGE = UnitCosts.measured(MICAZ).replacing({WRITE_BYTE: 0, ERASE_PAGE: 0, SAVE_LEDGER: 0})
+FREE_STORAGE = UnitCosts.measured(MICAZ).replacing(
+    {WRITE_BYTE: 0, ERASE_PAGE: 0, SAVE_FIRST_LEDGER: 0, SAVE_LEDGER: 0}
+)
 
 
 def run(layout=DENSE, **options):
@@ -54,7 +62,7 @@ def test_other_unit_costs_give_other_results():
 
 def test_storage_writes_take_time():
     slow, free = (run(topology.grid(1, 1), costs=costs) for costs in (None, FREE_STORAGE))
-    saving_s = UnitCosts.measured(MICAZ).seconds[SAVE_LEDGER]
+    saving_s = UnitCosts.measured(MICAZ).seconds[SAVE_FIRST_LEDGER]
     written = (slow.latency_s - free.latency_s - saving_s) / MICAZ.write_s
     assert written > 20
     assert written == pytest.approx(round(written))

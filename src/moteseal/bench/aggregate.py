@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from moteseal.aggregate import Channel, wire
-from moteseal.bench.firmware_steps import after_starting, harness, require, step
+from moteseal.bench.firmware_steps import STARTING, after_starting, harness, require, step
 from moteseal.bench.trials import Checked, Operation, Output, Placed, Prepared, Trial, random_key
 from moteseal.boards.monitor import Monitor, Word
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
@@ -137,6 +137,13 @@ def _keep(random: Random) -> Trial:
     return head, packets[-1], len(packets[-1]), Word(round_), fill
 
 
+def _keep_first(random: Random) -> Trial:
+    member = _assigned(random)
+    packet = _sealed(member, 1, _values(random))
+    start = Prepared(lambda monitor: monitor.call("harness_start_head"))
+    return _bytes(member), packet, len(packet), Word(1), start
+
+
 def _combine(random: Random, slots: int) -> Trial:
     head, packets, round_, fill = _busy_head(random, slots)
 
@@ -166,7 +173,7 @@ OPERATIONS = (
             "aggregate-p256-offer",
             "moteseal_p256_aggregate_offer",
             _make_offer,
-            harness("harness_offer", "harness_start"),
+            harness("harness_offer", *STARTING),
         ),
         table=_table,
     ),
@@ -177,11 +184,11 @@ OPERATIONS = (
         takes_board=False,
         is_step=True,
     ),
-    step(
-        "aggregate-keep",
-        "moteseal_aggregate_receive",
-        _keep,
-        harness("harness_keep", "harness_start_head"),
+    *(
+        step(
+            name, "moteseal_aggregate_receive", trial, harness("harness_keep", "harness_start_head")
+        )
+        for name, trial in (("aggregate-keep-first", _keep_first), ("aggregate-keep", _keep))
     ),
     _combining("aggregate-combine-one", 1),
     _combining("aggregate-combine-full", SLOTS),

@@ -9,6 +9,8 @@ from moteseal.boards.monitor import Argument, Monitor
 from moteseal.errors import InputError
 from moteseal.identity import SEED_SIZE, Identity
 
+STARTING = ("harness_start", "harness_lease")
+
 _LEDGER_SIZE = 248
 _REPORT_ROOM = 256
 
@@ -22,13 +24,15 @@ def require(monitor: Monitor, function: str, *arguments: Argument) -> None:
         raise InputError(f"{function} failed on {monitor.image.board.name}: status {status}")
 
 
-def after_starting(random: Random, argument: int) -> Prepared:
+def after_starting(random: Random, argument: int, *, leased: bool = True) -> Prepared:
     """Gives `argument` once the harness has a node. Storage takes one identity, so one trial."""
     identity = Identity("bench", random_key("p256", random).scalar, random.randbytes(SEED_SIZE))
 
     def start(monitor: Monitor) -> int:
         image = identity.storage_image()
         require(monitor, "harness_start", image, len(image))
+        if leased:
+            require(monitor, "harness_lease")
         return argument
 
     return Prepared(start)
@@ -44,6 +48,14 @@ def _save_ledger(random: Random) -> Trial:
         return 0
 
     return ledger, Prepared(save_twice)
+
+
+def _save_first_ledger(random: Random) -> Trial:
+    return (random.randbytes(_LEDGER_SIZE),)
+
+
+def _lease(random: Random) -> Trial:
+    return (after_starting(random, 0, leased=False),)
 
 
 def _is_cose_sign1(report: bytes) -> bool:
@@ -70,17 +82,29 @@ def step(
 
 
 OPERATIONS = (
+    step(
+        "counter-lease",
+        "moteseal_node_take_counter",
+        _lease,
+        harness("harness_lease", "harness_start"),
+    ),
+    step(
+        "ledger-save-first",
+        "moteseal_record_save",
+        _save_first_ledger,
+        harness("harness_save_ledger"),
+    ),
     step("ledger-save", "moteseal_record_save", _save_ledger, harness("harness_save_ledger"), 2),
     step(
         "report-senml",
         "moteseal_report_sign",
         _sign,
-        harness("harness_sign_senml", "harness_start"),
+        harness("harness_sign_senml", *STARTING),
     ),
     step(
         "report-compact",
         "moteseal_compact_sign",
         _sign,
-        harness("harness_sign_compact", "harness_start"),
+        harness("harness_sign_compact", *STARTING),
     ),
 )

@@ -2,17 +2,20 @@
 
 from math import ceil
 
+from moteseal.boards.board import Board
 from moteseal.keys import Suite
 from moteseal.simulate.costs import COMPACT_ENVELOPE, SENML_ENVELOPE
 
 HASH = "sha256-block"
-OFFER, STATUS = "aggregate-p256-offer", "aggregate-status"
+OFFER, STATUS, LEASE = "aggregate-p256-offer", "aggregate-status", "counter-lease"
 SEAL, KEEP = "aggregate-seal", "aggregate-keep"
 STATE, ADD = "aggregate-p256-state", "aggregate-add"  # the cores of an offer and of combining
 
+_KEEP_FIRST = "aggregate-keep-first"
 _COMBINE_ONE, _COMBINE_FULL = "aggregate-combine-one", "aggregate-combine-full"
 _FULL_SLOTS = 14  # in the cluster of _COMBINE_FULL
 _HASH_BLOCK, _LEAST_PADDING = 64, 9
+_SMALL_RAM = 8192
 
 Work = dict[str, float]
 
@@ -26,6 +29,17 @@ def compact_report(suite: Suite, signed_size: int) -> Work:
 def senml_report(suite: Suite) -> Work:
     """As for three readings with their names and units, and a time."""
     return {f"{suite.name}-sign": 1, SENML_ENVELOPE: 1}
+
+
+def head_capacity(board: Board) -> int:
+    """In packets, as firmware/cluster_node/cluster.h has it."""
+    return 56 if board.ram_size < _SMALL_RAM else 128
+
+
+def keeping(board: Board, kept_before: int) -> Work:
+    """A head compares a packet with all that it holds, so this grows until its memory is full."""
+    share = min(1.0, kept_before / head_capacity(board))
+    return {_KEEP_FIRST: 1 - share, KEEP: share}
 
 
 def combining(slots: int) -> Work:

@@ -11,7 +11,9 @@ from moteseal.simulate.energy import Mote
 
 WRITE_BYTE = "storage-write-byte"
 ERASE_PAGE = "storage-erase-page"
-SAVE_LEDGER = "ledger-save"  # the processor's part: checksums, and reading back
+
+# The processor's part of a save: checksums, and reading back. The first also prepares the banks.
+SAVE_LEDGER, SAVE_FIRST_LEDGER = "ledger-save", "ledger-save-first"
 
 # What a report costs beyond its signature: checking, encoding, and reading the node's key.
 SENML_ENVELOPE, COMPACT_ENVELOPE = "envelope-senml", "envelope-compact"

@@ -13,13 +13,13 @@ from moteseal.simulate.aggregate.node import Node
 from moteseal.simulate.aggregate.rounds import Round
 from moteseal.simulate.aggregate.scenario import Scenario
 from moteseal.simulate.chance import stream
-from moteseal.simulate.charges import HASH, KEEP, OFFER, SEAL, STATUS, combining
+from moteseal.simulate.charges import HASH, LEASE, OFFER, SEAL, STATUS, combining, keeping
 from moteseal.simulate.command.keys import address_of, random_secret
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.storage import Storage
 
 OFFERS_PER_ROUND = 4
-STATUS_ROUNDS = 128  # between statuses, unless a node is given a slot or a head
+STATUS_ROUNDS = 16  # between statuses, as in the firmware, unless a node is given a slot or a head
 LATEST_ROUNDS = 2  # by which a frame is held up
 
 _FULL = 0xFFFF  # a battery, in a status
@@ -54,7 +54,6 @@ class Collection:
         self._scenario, self._channels = scenario, channels
         self._network, self._costs = network, costs
         self._seal_s = costs.of({SEAL: 1})
-        self._keep_s = costs.of({KEEP: 1})
         self._tag_s = costs.of({STATUS: 1})  # checking an order's tag is the same work
         self._unpack_s = costs.of({HASH: 4})  # an assignment's length, link key and layout
         self._chance = stream(scenario.seed, "faults")
@@ -138,7 +137,8 @@ class Collection:
     def _start_epoch(self, index: int) -> None:
         node = self._nodes[index]
         node.start_epoch()
-        seconds = self._costs.of({OFFER: 1}) + node.storage.seconds(self._costs)
+        work = {OFFER: 1, LEASE: int(node.storage.has_changed)}
+        seconds = self._costs.of(work) + node.storage.seconds(self._costs)
         node.storage.begin()
         self._network.compute(index, seconds)
         self.first_epoch_s.setdefault(index, seconds)
@@ -187,7 +187,8 @@ class Collection:
         node = self._nodes[target]
         verdict = node.receive(frame, self._round)
         if verdict == lib.MOTESEAL_AGGREGATE_KEPT:
-            self._network.compute(target, self._keep_s)
+            work = keeping(self._scenario.mote.board, node.kept - 1)
+            self._network.compute(target, self._costs.of(work))
             self._keeping.add(target)
         elif verdict != lib.MOTESEAL_AGGREGATE_IGNORED:
             self._network.compute(target, self._tag_s)

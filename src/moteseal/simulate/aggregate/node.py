@@ -22,6 +22,7 @@ class Node:
         """Loses all but storage."""
         self.offer: bytes | None = None
         """The frame to repeat until the station answers."""
+        self.kept = 0  # packets, since it booted
         self._node = ffi.new("moteseal_node *")
         self._member = ffi.new("moteseal_aggregate_member *")
         self._head = ffi.new("moteseal_aggregate_head *")
@@ -47,6 +48,7 @@ class Node:
         )
         if verdict in (lib.MOTESEAL_AGGREGATE_ASSIGNED, lib.MOTESEAL_AGGREGATE_RENEW):
             self.offer = None
+        self.kept += verdict == lib.MOTESEAL_AGGREGATE_KEPT
         return verdict
 
     def seal(self, round_: int, values: Sequence[int]) -> bytes | None:

@@ -11,7 +11,7 @@ from simpy import Environment, Event, Interrupt
 from moteseal.native import ffi, lib
 from moteseal.simulate.command.keys import EPOCH, STATION, Keys, address_of
 from moteseal.simulate.command.modes import EARLIER_PAYLOAD, Mode
-from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
+from moteseal.simulate.costs import SAVE_FIRST_LEDGER, SAVE_LEDGER, UnitCosts
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.radio import BROADCAST, Frame, Radio, Steps, Traffic
 from moteseal.simulate.storage import Storage
@@ -65,6 +65,7 @@ class Node:
         self._timers: set[int] = set()
         self._busy_until = 0.0
         self._has_delivered = False
+        self._next_save = SAVE_FIRST_LEDGER
         self._charge = charge
         self._now: Any = ffi.new("moteseal_command_now *")
         self._action: Any = ffi.new("moteseal_command_action *")
@@ -137,7 +138,8 @@ class Node:
         self.work.update(work)
         seconds = firmware.costs.of(work) + self._storage.seconds(firmware.costs)
         if self._storage.has_changed:  # a paper's costs have no ledger
-            seconds += firmware.costs.seconds.get(SAVE_LEDGER, 0.0)
+            seconds += firmware.costs.seconds.get(self._next_save, 0.0)
+            self._next_save = SAVE_LEDGER
         if seconds:
             self._busy_until = self._env.now + seconds
             self.radio.meter.switch(self._env.now, State.ACTIVE, True)

@@ -155,23 +155,37 @@ class Radio:
             self._queue.clear()
             self._tune(None)
 
+    def unicast(
+        self, frame: Frame, receiver: "Radio", asleep_s: float
+    ) -> Generator[Event, object, bool]:
+        """One try, repeated until the receiver wakes after `asleep_s`. False if it was not sent.
+
+        The caller must wait for it to end before this radio sends anything else.
+        """
+        if clear := (yield from self._contend()):
+            yield from self._transmit(frame, asleep_s, receiver)
+        return clear
+
     def _drain(self) -> Steps:
-        assessment_s = ASSESSMENT_S * self._channel.link.slowness
         while self._queue:
             frame = self._queue.popleft()
-            for exponent in BACKOFF_EXPONENTS:
-                slots = self._channel.chance.getrandbits(exponent)
-                yield self._env.timeout(slots * self._channel.slot_s + assessment_s)
-                if not self._on:
-                    break
-                if not self._signals and self._quiet_since <= self._env.now - assessment_s:
-                    yield from self._transmit(frame)
-                    break
-            else:
-                self.traffic.channel_failures += 1
+            if (yield from self._contend()):
+                yield from self._transmit(frame, self._channel.link.wake_s)
         self._sending = None
 
-    def _transmit(self, frame: Frame) -> Steps:
+    def _contend(self) -> Generator[Event, object, bool]:
+        assessment_s = ASSESSMENT_S * self._channel.link.slowness
+        for exponent in BACKOFF_EXPONENTS:
+            slots = self._channel.chance.getrandbits(exponent)
+            yield self._env.timeout(slots * self._channel.slot_s + assessment_s)
+            if not self._on:
+                return False
+            if not self._signals and self._quiet_since <= self._env.now - assessment_s:
+                return True
+        self.traffic.channel_failures += 1
+        return False
+
+    def _transmit(self, frame: Frame, repeat_s: float, receiver: "Radio | None" = None) -> Steps:
         env, link = self._env, self._channel.link
         at_once = link.metres_per_s == math.inf and not link.wake_s
         # Two radios that find the channel clear within one turnaround both go ahead.
@@ -182,8 +196,10 @@ class Radio:
             if at_once:
                 hearer._signal_starts(self)
             else:
-                env.process(hearer._hear_later(self, frame))
-        yield env.timeout(link.wake_s + link.air_time(len(frame.payload)))
+                chance = self._channel.chance
+                asleep_s = repeat_s if hearer is receiver else chance.uniform(0, link.wake_s)
+                env.process(hearer._hear_later(self, frame, repeat_s, asleep_s))
+        yield env.timeout(repeat_s + link.air_time(len(frame.payload)))
         self._transmitting = False
         self.meter.switch(env.now, State.TRANSMIT, False)
         self.traffic.frames_sent += 1
@@ -193,18 +209,22 @@ class Radio:
         self.on_sent(frame)
         yield env.timeout(link.spacing(len(frame.payload)))
 
-    def _hear_later(self, sender: "Radio", frame: Frame) -> Steps:
-        """The signal travels here, and this radio wakes at some moment among its repeats."""
+    def _hear_later(self, sender: "Radio", frame: Frame, repeat_s: float, asleep_s: float) -> Steps:
+        """The signal travels here, and this radio gets a copy if it wakes among the repeats."""
         env, link, places = self._env, self._channel.link, self._channel.places
-        asleep_s = self._channel.chance.uniform(0, link.wake_s)
-        yield env.timeout(math.dist(places[sender], places[self]) / link.metres_per_s)
+        air_s = link.air_time(len(frame.payload))
+        if delay_s := math.dist(places[sender], places[self]) / link.metres_per_s:
+            yield env.timeout(delay_s)
         self._signals += 1
         self._garbled = True
-        yield env.timeout(asleep_s)
-        self._copy_starts(sender)
-        yield env.timeout(link.air_time(len(frame.payload)))
-        self._copy_ends(sender, frame)
-        yield env.timeout(link.wake_s - asleep_s)
+        if asleep_s <= repeat_s:
+            yield env.timeout(asleep_s)
+            self._copy_starts(sender)
+            yield env.timeout(air_s)
+            self._copy_ends(sender, frame)
+            yield env.timeout(repeat_s - asleep_s)
+        else:
+            yield env.timeout(repeat_s + air_s)
         self._signals -= 1
         self._quiet_since = env.now
 

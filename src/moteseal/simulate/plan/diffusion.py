@@ -49,7 +49,6 @@ class Choice:
 class Diffusion:
     curve: str
     choices: list[Choice]
-    best: str  # the choice that takes least energy among those that deliver most, safe or not
     warning: str = WARNING
 
 
@@ -81,8 +80,7 @@ def search_diffusion(scenario: Scenario) -> Diffusion:
         _try("solo", solo, everyone, ideal_flood(solo)),
         _try("vouched", replace(hinting, mode="vouched"), everyone, None),
     ]
-    best = min(choices, key=lambda choice: (-choice.delivered, choice.energy_j))
-    return Diffusion(curve, choices, best.name)
+    return Diffusion(curve, choices)
 
 
 def ideal_flood(scenario: Scenario) -> IdealFlood:

@@ -78,7 +78,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Lever:
-    """One change to the scenario, simulated for the recommended candidate's typical run."""
+    """One change to the scenario, simulated for the recommended candidate."""
 
     change: str  # an imperative sentence
     first_death_s: float

@@ -1,0 +1,88 @@
+"""Studies every candidate, and what would lengthen the life of the best."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from moteseal.errors import InputError
+from moteseal.simulate.plan.advice import recommend
+from moteseal.simulate.plan.crossover import crossovers
+from moteseal.simulate.plan.description import describe_layout, describe_setup
+from moteseal.simulate.plan.diffusion import search_diffusion
+from moteseal.simulate.plan.levers import changes
+from moteseal.simulate.plan.life import HORIZON_S
+from moteseal.simulate.plan.options import list_options
+from moteseal.simulate.plan.probes import flood_scenario, measure
+from moteseal.simulate.plan.ranking import delivers_less, life_s, outlives, rank
+from moteseal.simulate.plan.results import VERSION, Lever, Plan
+from moteseal.simulate.plan.scenario import Scenario
+from moteseal.simulate.plan.study import Finding, Study, conclude
+from moteseal.simulate.sweep import Sweep
+
+_MOST_SEARCHED = 300  # nodes, in the search for a diffusion pattern
+
+
+def plan(scenario: Scenario, run: Sweep) -> Plan:
+    """The same scenario gives the same plan, wherever `run` runs it."""
+    layout, notes = scenario.topology, list(scenario.notes)
+    if len(layout.hops()) < len(layout.names):
+        raise InputError("some nodes have no path to the station")
+    searches = []
+    if scenario.commands and len(layout.names) > _MOST_SEARCHED:
+        notes.append(f"diffusion patterns are searched for up to {_MOST_SEARCHED} nodes")
+    elif scenario.commands:
+        flood = flood_scenario(scenario, "solo", scenario.mote.board.command_speed, seed=0)
+        searches.append(partial(search_diffusion, flood))
+    studies = [Study(scenario, option, range(scenario.seeds)) for option in list_options(scenario)]
+    findings, searched = _study(studies, run, "candidates", searches)
+    ranking = rank(findings)
+    levers = _levers(scenario, ranking.chosen, run) if ranking.chosen else []
+    return Plan(
+        version=VERSION,
+        name=scenario.name,
+        setup=describe_setup(scenario),
+        seeds=scenario.seeds,
+        horizon_s=HORIZON_S,
+        recommendation=recommend(scenario, ranking, levers),
+        candidates=[finding.candidate for finding in ranking.findings],
+        layout=describe_layout(layout),
+        diffusion=searched[0] if searched else None,
+        break_even=crossovers(scenario),
+        notes=notes,
+    )
+
+
+def _study(
+    studies: Sequence[Study], run: Sweep, subject: str, beside: Sequence[Callable[[], Any]] = ()
+) -> tuple[list[Finding], list[Any]]:
+    """Also gives the results of `beside`, which are long jobs and so start first."""
+    jobs = {
+        (id(study.scenario), probe): partial(measure, study.scenario, probe)
+        for study in studies
+        for probe in study.all_probes()
+    }
+    calls: list[Callable[[], Any]] = [*beside, *jobs.values()]
+    results = run(operator.call, calls, f"Simulating {subject}")
+    measured = dict(zip(jobs, results[len(beside) :], strict=True))
+    lives = [
+        partial(conclude, study, {p: measured[id(study.scenario), p] for p in study.all_probes()})
+        for study in studies
+    ]
+    return run(operator.call, lives, "Running batteries down"), results[: len(beside)]
+
+
+def _levers(scenario: Scenario, chosen: Finding, run: Sweep) -> list[Lever]:
+    """Each change has the same seeds as the scenario. One that costs delivery is no gain."""
+    if life_s(chosen) >= HORIZON_S:
+        return []
+    changed = changes(scenario)
+    studies = [Study(other, chosen.option, range(scenario.seeds)) for other in changed.values()]
+    levers = [
+        Lever(change, life_s(finding), life_s(finding) / life_s(chosen) - 1)
+        for change, finding in zip(changed, _study(studies, run, "changes")[0], strict=True)
+        if outlives(finding, chosen)
+        and finding.candidate.ruled_out is None
+        and not delivers_less(finding.candidate, chosen.candidate)
+    ]
+    return sorted(levers, key=lambda lever: -lever.gain)

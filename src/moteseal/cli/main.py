@@ -17,6 +17,7 @@ from moteseal.cli import (
     key_files,
     mesh,
     network,
+    plan,
     reproduce,
     signatures,
     simulate,
@@ -50,6 +51,7 @@ simulate.app.command()(simulate_aggregate.aggregate)
 simulate.app.command()(simulate_harvest.harvest)
 app.add_typer(simulate.app, name="simulate")
 app.command()(reproduce.reproduce)
+app.command()(plan.plan)
 app.command()(fetch.fetch)
 app.command()(network.node)
 app.command()(cluster.cluster)

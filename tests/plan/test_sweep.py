@@ -10,7 +10,20 @@ from distributed import LocalCluster
 
 from moteseal.errors import InputError
 from moteseal.simulate import sweep
+from moteseal.simulate.plan.planner import plan
+from moteseal.simulate.plan.reading import read_scenario
 from moteseal.simulate.sweep import Sweep
+
+LOSSY_PAIR = """
+seeds = 2
+network.topology = "2x1"
+node = {board = "micaz", battery = "500 mAh"}
+radio = {range = "10 m", loss = "20 %", duty_cycle = "2 %"}
+reports.every = "10 min"
+commands.every = "1 h"
+aggregates.every = "5 min"
+candidates = {schemes = "schnorr", commands = "solo"}
+"""
 
 
 def local_cluster(workers):
@@ -30,6 +43,14 @@ def local_cluster(workers):
 def address():
     with local_cluster(2) as cluster:
         yield cluster.scheduler_address
+
+
+def test_a_plan_has_the_same_numbers_on_a_cluster(address, tmp_path):
+    (tmp_path / "pair.toml").write_text(LOSSY_PAIR)
+    scenario = read_scenario(tmp_path / "pair.toml")
+    alone = plan(scenario, Sweep(jobs=1))
+    assert len(alone.candidates) == 2
+    assert plan(scenario, Sweep(dask=address)) == alone
 
 
 def test_processes_keep_the_order_and_a_killed_one_is_reported():

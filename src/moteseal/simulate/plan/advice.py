@@ -81,9 +81,9 @@ def _life(scenario: Scenario, candidate: Candidate) -> str:
         after = f"The rest stay in touch with the station for over {horizon}."
     elif say(partition.mean, TIME) == say(first.mean, TIME):
         alone = len(scenario.topology.names) == 1
-        after = "" if alone else "The network then loses touch with the station at once."
+        after = "" if alone else "The network then breaks up at once."
     else:
-        after = f"The rest stay in touch with the station until {_span(partition)}."
+        after = f"The network breaks up after {_span(partition)}."
     return f"The first battery runs out after {_span(first)}. {after}".strip()
 
 
@@ -122,11 +122,15 @@ def _spending(scenario: Scenario, candidate: Candidate) -> str:
     watts = candidate.typical.busiest_by_state_w
     total_w, most = sum(watts.values()), max(watts, key=watts.__getitem__)
     shares = [
-        f"{say(watts[state] / total_w, PERCENT)} goes on {_SPENT_ON[state]}"
+        f"{_share(watts[state] / total_w)} goes on {_SPENT_ON[state]}"
         for state in dict.fromkeys((most, "compute"))
     ]
     name = scenario.topology.names[candidate.typical.busiest]
     return f"Node {name} draws most, {say(total_w, POWER)}. Of that, {_listed(shares)}."
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def _setting_up(option: Option) -> Iterator[str]:

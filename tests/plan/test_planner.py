@@ -1,0 +1,116 @@
+"""Whole plans of small networks."""
+
+import json
+from dataclasses import asdict, replace
+
+import pytest
+
+from moteseal.errors import InputError
+from moteseal.keys.suites import find_suite
+from moteseal.simulate import topology
+from moteseal.simulate.energy import MOTES
+from moteseal.simulate.plan import planner, uplink
+from moteseal.simulate.plan.scenario import (
+    Aggregates,
+    Candidates,
+    Commands,
+    RadioSettings,
+    Reports,
+    Scenario,
+)
+from moteseal.simulate.sweep import Sweep
+
+pytestmark = pytest.mark.host_c
+
+ECDSA, SCHNORR, BLS = map(find_suite, ("ecdsa", "schnorr", "bls"))
+CHAIN = Scenario("chain", topology.grid(4, 1), MOTES["telosb"], reports=Reports(600), seeds=2)
+
+
+@pytest.fixture(autouse=True)
+def short_runs(monkeypatch):
+    monkeypatch.setattr(uplink, "_READINGS", 40)
+
+
+def planned(*suites, modes=None, **changes):
+    scenario = replace(CHAIN, candidates=Candidates(suites or None, modes), **changes)
+    plan = planner.plan(scenario, Sweep(jobs=1))
+    json.dumps(asdict(plan), allow_nan=False)
+    return plan
+
+
+def test_radios_that_always_listen_last_days_whatever_the_scheme():
+    plan = planned(SCHNORR, ECDSA)
+    advice, best = plan.recommendation, plan.candidates[0]
+    assert best.first_death_s.mean == pytest.approx(27_000 / (3 * 0.02005), rel=1e-3)
+    assert advice.candidate == best.name == "ecdsa-p256"
+    assert any('"schnorr-p256" would last as long' in reason for reason in advice.reasons)
+    assert advice.levers[0].change.startswith("Let the radios sleep")
+    assert advice.levers[0].gain > 30
+
+
+def test_bundles_win_where_bytes_are_dear():
+    plan = planned(ECDSA, BLS, radio=RadioSettings("acoustic"))
+    assert [candidate.name for candidate in plan.candidates] == [
+        "bls-bls12-381 bundled",
+        "bls-bls12-381",
+        "ecdsa-p256",
+    ]
+    best = plan.candidates[0]
+    assert best.typical.busiest == 0
+    assert best.partition_s == best.first_death_s
+    assert [row.hops for row in plan.break_even] == [1, 1, 1]
+
+
+def test_a_weak_scheme_is_compared_but_never_recommended():
+    weak = find_suite("schnorr", "secp160k1", insecure=True)
+    plan = planned(ECDSA, weak, radio=RadioSettings("acoustic"), insecure=True)
+    safe, unsafe = plan.candidates
+    assert unsafe.first_death_s.mean > 1.1 * safe.first_death_s.mean
+    assert (plan.recommendation.candidate, unsafe.ruled_out) == (safe.name, "is not safe")
+
+
+def test_commands_cost_life_and_need_room():
+    radio = RadioSettings(duty_cycle=0.01)
+    quiet = planned(ECDSA, radio=radio).candidates[0]
+    plan = planned(ECDSA, BLS, modes=("solo",), radio=radio, commands=Commands(600))
+    best, *rest = plan.candidates
+    assert best.first_death_s.mean < 0.95 * quiet.first_death_s.mean
+    assert best.services["commands"].delivery.mean == 1
+    arrivals = [node.command_s for node in best.typical.nodes]
+    assert arrivals == sorted(arrivals)
+    assert {candidate.ruled_out for candidate in rest} == {"does not fit the chip"}
+    assert plan.diffusion.choices
+
+
+def test_readings_for_the_station_alone_are_aggregated_with_no_scheme():
+    radio = RadioSettings(duty_cycle=0.001)
+    plan = planned(ECDSA, reports=None, aggregates=Aggregates(60), radio=radio)
+    assert [(c.name, c.suite) for c in plan.candidates] == [
+        ("aggregated", None),
+        ("ecdsa-p256", "ecdsa-p256"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"reports": Reports(1)}, "cannot keep up with the traffic"),
+        ({"radio": RadioSettings(loss=0.9)}, "loses most reports"),
+    ],
+)
+def test_a_plan_says_when_nothing_works(changes, reason):
+    advice = planned(BLS, **changes).recommendation
+    assert advice.candidate is None
+    assert reason in advice.reasons[0]
+
+
+def test_a_lone_node_may_outlast_the_horizon():
+    plan = planned(topology=topology.grid(1, 1), battery_j=1e9)
+    assert all(c.safe and c.first_death_s.low == plan.horizon_s for c in plan.candidates)
+    assert plan.recommendation.reasons[0].startswith("No battery runs out within 20 years")
+    assert plan.recommendation.levers == []
+
+
+def test_a_network_that_starts_apart_is_refused():
+    with pytest.raises(InputError, match="no path"):
+        planned(topology=replace(topology.grid(2, 1), range_m=1))

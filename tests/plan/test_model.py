@@ -95,9 +95,10 @@ def test_a_round_of_aggregation_costs_what_the_library_spends():
             for n in range(rounds)
             for name in layout.names
         ]
-        return aggregate.simulate(aggregate.Scenario(samples, layout, mote=MOTES["telosb"]))
+        mote = MOTES["telosb"]
+        return aggregate.simulate(aggregate.Scenario(samples, layout, mote=mote, battery_j=1e4))
 
-    short, long = collected(29), collected(30)  # by when the heads' memories are full
+    short, long = collected(69), collected(70)  # by when the heads' memories are full
     messages = flow_of(Carrier(60, None), layout)[0].round(0).values()
     on_air = sum((17 + message.size) * (len(message.path) - 1) for message in messages)
     assert on_air == long.aggregated.bytes_on_air - short.aggregated.bytes_on_air

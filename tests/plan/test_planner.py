@@ -10,6 +10,7 @@ from moteseal.keys.suites import find_suite
 from moteseal.simulate import topology
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.plan import planner, uplink
+from moteseal.simulate.plan.options import list_options
 from moteseal.simulate.plan.scenario import (
     Aggregates,
     Candidates,
@@ -67,6 +68,17 @@ def test_a_weak_scheme_is_compared_but_never_recommended():
     safe, unsafe = plan.candidates
     assert unsafe.first_death_s.mean > 1.1 * safe.first_death_s.mean
     assert (plan.recommendation.candidate, unsafe.ruled_out) == (safe.name, "is not safe")
+
+
+def test_unnamed_weak_choices_come_once_and_only_where_they_can_work():
+    def names(layout):
+        scenario = replace(CHAIN, topology=layout, commands=Commands(600), insecure=True)
+        return [option.name for option in list_options(scenario) if not option.safe]
+
+    assert len(names(topology.grid())) == 10 + 5
+    assert set(names(topology.grid())) - set(names(CHAIN.topology)) == {
+        "ecdsa-p256, paper-enhanced"
+    }
 
 
 def test_commands_cost_life_and_need_room():

@@ -10,6 +10,8 @@ from moteseal.simulate.plan.fit import Fit, fit
 from moteseal.simulate.plan.messages import Carrier
 from moteseal.simulate.plan.scenario import Scenario
 
+_ENHANCED_NEIGHBOURS = 4  # the paper's equation 5, to withstand one captured node
+
 
 @dataclass(frozen=True)
 class Option:
@@ -47,23 +49,44 @@ class Option:
 
 def list_options(scenario: Scenario) -> list[Option]:
     """The simplest and most widely understood come first, which settles ties."""
-    wanted, insecure = scenario.candidates, scenario.insecure
-    known = UnitCosts.measured(scenario.mote).seconds
-    relayed = max(scenario.topology.hops().values()) > 1
-    signings: list[tuple[Suite | None, bool]] = []
-    for suite in SUITES:
-        if suite in wanted.suites if wanted.suites else suite.safe or insecure:
-            signings.append((suite, False))
-            signings += [(suite, True)] * (relayed and f"{suite.name}-fold" in known)
-    asked = wanted.command_modes or (SAFE_MODES | PAPER_MODES if insecure else SAFE_MODES)
-    modes = [mode for mode in SAFE_MODES | PAPER_MODES if mode in asked]
+    wanted, modes = scenario.candidates, _modes(scenario)
     ways = sorted(wanted.aggregation or (False, True)) if scenario.aggregates else [False]
     options = []
     for aggregated in ways:
         signs = scenario.reports or (scenario.aggregates and not aggregated)
-        for mode, (signing, bundled) in product(
-            modes if scenario.commands else [None], signings if signs else [(None, False)]
-        ):
+        signings = _signings(scenario) if signs else [(None, False)]
+        for mode, (signing, bundled) in product(modes, signings):
+            # A weak choice that nobody named is shown once, not in every combination.
+            if (
+                mode in PAPER_MODES
+                and not wanted.command_modes
+                and (signing, bundled) != signings[0]
+            ):
+                continue
+            if signing and not signing.safe and not wanted.suites and mode != modes[0]:
+                continue
             room = fit(scenario.mote.board, signing, mode, aggregated, bundled)
             options.append(Option(signing, bundled, mode, aggregated, room))
     return options
+
+
+def _signings(scenario: Scenario) -> list[tuple[Suite | None, bool]]:
+    """Each suite, and whether relays bundle its reports."""
+    asked = scenario.candidates.suites or [s for s in SUITES if s.safe or scenario.insecure]
+    known = UnitCosts.measured(scenario.mote).seconds
+    relayed = max(scenario.topology.hops().values()) > 1
+    return [
+        (suite, bundled)
+        for suite, bundled in product(SUITES, (False, True))
+        if suite in asked and (not bundled or (relayed and f"{suite.name}-fold" in known))
+    ]
+
+
+def _modes(scenario: Scenario) -> list[str | None]:
+    if scenario.commands is None:
+        return [None]
+    allowed = SAFE_MODES | PAPER_MODES if scenario.insecure else dict(SAFE_MODES)
+    if max(map(len, scenario.topology.neighbours)) < _ENHANCED_NEIGHBOURS:
+        allowed.pop("paper-enhanced", None)
+    asked = scenario.candidates.command_modes or allowed
+    return [mode for mode in SAFE_MODES | PAPER_MODES if mode in asked]

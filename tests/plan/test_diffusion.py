@@ -108,6 +108,16 @@ def test_the_safe_modes_and_a_warning_stand_beside_it(on_the_grid):
     assert "forgeable" in on_the_grid.warning
 
 
+def test_loss_earns_a_searched_pattern_more_relays():
+    def searched(loss):
+        scenario = Scenario(topology.grid(4, 2), mote=MOTES["telosb"], loss=loss, standby=True)
+        unhinted, _, *found = search_diffusion(scenario).choices[:4]
+        assert all(choice.delivered >= unhinted.delivered for choice in found)
+        return len(found[0].relays)
+
+    assert searched(0.4) > searched(0)
+
+
 def test_a_seed_gives_one_answer():
     scenario = Scenario(topology.grid(3, 2), seed=5)
     assert search_diffusion(scenario) == search_diffusion(scenario)

@@ -18,6 +18,7 @@ from moteseal.simulate.command.pattern import relays_for
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.plan.annealing import anneal
 from moteseal.simulate.plan.ideal_flood import IdealFlood, Role, Timing
+from moteseal.simulate.topology import Topology
 
 WARNING = (
     "Hints are forgeable: any radio, without a key, can make a node that takes them obey a false"
@@ -25,6 +26,7 @@ WARNING = (
 )
 _PAPERS_LAYOUTS = (topology.grid(), topology.circle(), topology.cubes())
 _MOST_RUNS = 4  # of the timed simulator, for each choice
+_CHECKS, _MOST_COVER = 4, 3  # timed runs that a pattern must pass; relays that each node may get
 _NODE_RUNS = 64  # a larger network gets fewer runs, but at least one
 
 
@@ -71,11 +73,16 @@ def search_diffusion(scenario: Scenario) -> Diffusion:
     everyone = _roles(flood, frozenset(), reachable)
     plain, solo = replace(hinting, mode="paper-plain"), replace(hinting, mode="solo")
     baseline = "the paper's choice" if layout in _PAPERS_LAYOUTS else "the paper's share, at random"
+    unhinted = _try("no hints", plain, everyone, ideal_flood(plain))
+    sturdy = {
+        roles: _sturdy(hinting, roles, flood, unhinted.delivered)
+        for roles in {tuple(limited), tuple(free)}
+    }
     choices = [
-        _try("no hints", plain, everyone, ideal_flood(plain)),
+        unhinted,
         _try(baseline, hinting, paper_roles, flood),
-        _try("searched, within that share", hinting, limited, flood),
-        _try("searched freely", hinting, free, flood),
+        _try("searched, within that share", hinting, sturdy[tuple(limited)], flood),
+        _try("searched freely", hinting, sturdy[tuple(free)], flood),
         _try("every node releases", hinting, _roles(flood, reachable, reachable), flood),
         _try("solo", solo, everyone, ideal_flood(solo)),
         _try("vouched", replace(hinting, mode="vouched"), everyone, None),
@@ -109,21 +116,52 @@ def _roles(flood: IdealFlood, releasers: Set[int], relays: Set[int]) -> list[Rol
     return roles
 
 
+def _sturdy(
+    scenario: Scenario, roles: Sequence[Role], flood: IdealFlood, delivered: float
+) -> list[Role]:
+    """Adds relays until the timed simulator delivers that share, as a last resort all of them."""
+    for cover in range(1, _MOST_COVER + 1):
+        trial = _covered(scenario.topology, roles, cover) if cover > 1 else list(roles)
+        chosen = _with_roles(scenario, trial)
+        runs = (simulate(replace(chosen, seed=scenario.seed + run)) for run in range(_CHECKS))
+        if all(run.delivered / run.nodes >= delivered for run in runs):
+            return trial
+    return [max(role, Role.RELAY) if n in flood.reachable else role for n, role in enumerate(roles)]
+
+
+def _covered(layout: Topology, roles: Sequence[Role], cover: int) -> list[Role]:
+    """Each node hears `cover` relays that are no farther from the station, if it has so many."""
+    hops, covered = layout.hops(), list(roles)
+    for node in hops:
+        nearer = [other for other in layout.neighbours[node] if hops[other] <= hops[node]]
+        nearer.sort(key=lambda other: (covered[other] is Role.SILENT, hops[other]))
+        for other in nearer[: cover - (hops[node] == 1)]:
+            covered[other] = max(covered[other], Role.RELAY)
+    return covered
+
+
+def _senders(layout: Topology, roles: Sequence[Role], least: Role) -> list[str]:
+    return [node for node, role in zip(layout.names, roles, strict=True) if role >= least]
+
+
+def _with_roles(scenario: Scenario, roles: Sequence[Role]) -> Scenario:
+    releasers, relays = (_senders(scenario.topology, roles, r) for r in (Role.RELEASE, Role.RELAY))
+    safe = scenario.mode in SAFE_MODES
+    return replace(scenario, releasers=None if safe else releasers, relays=relays)
+
+
 def _try(name: str, scenario: Scenario, roles: Sequence[Role], flood: IdealFlood | None) -> Choice:
-    names, safe = scenario.topology.names, scenario.mode in SAFE_MODES
-    releasers = [node for node, role in zip(names, roles, strict=True) if role is Role.RELEASE]
-    relays = [node for node, role in zip(names, roles, strict=True) if role is not Role.SILENT]
-    chosen = replace(scenario, releasers=None if safe else releasers, relays=relays)
-    count = max(1, min(_MOST_RUNS, _NODE_RUNS // len(names)))
+    layout, chosen = scenario.topology, _with_roles(scenario, roles)
+    count = max(1, min(_MOST_RUNS, _NODE_RUNS // len(layout.names)))
     runs = [simulate(replace(chosen, seed=scenario.seed + run)) for run in range(count)]
     latencies = [run.latency_s for run in runs if run.latency_s is not None]
     ideal = flood.estimate(roles) if flood else None
     return Choice(
         name,
         scenario.mode,
-        safe,
-        releasers,
-        relays,
+        scenario.mode in SAFE_MODES,
+        _senders(layout, roles, Role.RELEASE),
+        _senders(layout, roles, Role.RELAY),
         hinted=ideal.hinted if ideal else None,
         ideal_energy_j=ideal.energy_j if ideal else None,
         ideal_latency_s=ideal.latency_s if ideal else None,

@@ -1,7 +1,7 @@
 """Studies every candidate, and what would lengthen the life of the best."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,11 +13,12 @@ from moteseal.simulate.plan.diffusion import search_diffusion
 from moteseal.simulate.plan.levers import changes
 from moteseal.simulate.plan.life import HORIZON_S
 from moteseal.simulate.plan.options import list_options
-from moteseal.simulate.plan.probes import flood_scenario, measure
+from moteseal.simulate.plan.probes import Flooded, Probe, flood_scenario, measure
 from moteseal.simulate.plan.ranking import delivers_less, life_s, outlives, rank
 from moteseal.simulate.plan.results import VERSION, Lever, Plan
 from moteseal.simulate.plan.scenario import Scenario
 from moteseal.simulate.plan.study import Finding, Study, conclude
+from moteseal.simulate.plan.uplink import Carried
 from moteseal.simulate.sweep import Sweep
 
 _MOST_SEARCHED = 300  # nodes, in the search for a diffusion pattern
@@ -35,9 +36,10 @@ def plan(scenario: Scenario, run: Sweep) -> Plan:
         flood = flood_scenario(scenario, "solo", scenario.mote.board.command_speed, seed=0)
         searches.append(partial(search_diffusion, flood))
     studies = [Study(scenario, option, range(scenario.seeds)) for option in list_options(scenario)]
-    findings, searched = _study(studies, run, "candidates", searches)
+    bench = _Bench(run)
+    findings, searched = bench.study(studies, "candidates", searches)
     ranking = rank(findings)
-    levers = _levers(scenario, ranking.chosen, run) if ranking.chosen else []
+    levers = _levers(scenario, ranking.chosen, bench) if ranking.chosen else []
     return Plan(
         version=VERSION,
         name=scenario.name,
@@ -53,26 +55,39 @@ def plan(scenario: Scenario, run: Sweep) -> Plan:
     )
 
 
-def _study(
-    studies: Sequence[Study], run: Sweep, subject: str, beside: Sequence[Callable[[], Any]] = ()
-) -> tuple[list[Finding], list[Any]]:
-    """Also gives the results of `beside`, which are long jobs and so start first."""
-    jobs = {
-        (id(study.scenario), probe): partial(measure, study.scenario, probe)
-        for study in studies
-        for probe in study.all_probes()
-    }
-    calls: list[Callable[[], Any]] = [*beside, *jobs.values()]
-    results = run(operator.call, calls, f"Simulating {subject}")
-    measured = dict(zip(jobs, results[len(beside) :], strict=True))
-    lives = [
-        partial(conclude, study, {p: measured[id(study.scenario), p] for p in study.all_probes()})
-        for study in studies
-    ]
-    return run(operator.call, lives, "Running batteries down"), results[: len(beside)]
+class _Bench:
+    """Runs each probe once. Of what a lever changes, only the station and the radio affect one."""
+
+    def __init__(self, run: Sweep) -> None:
+        self._run = run
+        self._measured: dict[Hashable, Carried | Flooded] = {}
+
+    def study(
+        self, studies: Sequence[Study], subject: str, beside: Sequence[Callable[[], Any]] = ()
+    ) -> tuple[list[Finding], list[Any]]:
+        """Also gives the results of `beside`, which are long jobs and so start first."""
+        jobs = {
+            key: partial(measure, study.scenario, probe)
+            for study in studies
+            for probe, key in _keys(study).items()
+            if key not in self._measured
+        }
+        calls: list[Callable[[], Any]] = [*beside, *jobs.values()]
+        results = self._run(operator.call, calls, f"Simulating {subject}")
+        self._measured.update(zip(jobs, results[len(beside) :], strict=True))
+        lives = [
+            partial(conclude, study, {p: self._measured[key] for p, key in _keys(study).items()})
+            for study in studies
+        ]
+        return self._run(operator.call, lives, "Running batteries down"), results[: len(beside)]
 
 
-def _levers(scenario: Scenario, chosen: Finding, run: Sweep) -> list[Lever]:
+def _keys(study: Study) -> dict[Probe, Hashable]:
+    setting = study.scenario.topology.station, study.scenario.radio
+    return {probe: (setting, probe) for probe in study.all_probes()}
+
+
+def _levers(scenario: Scenario, chosen: Finding, bench: _Bench) -> list[Lever]:
     """Each change has the same seeds as the scenario. One that costs delivery is no gain."""
     if life_s(chosen) >= HORIZON_S:
         return []
@@ -80,7 +95,7 @@ def _levers(scenario: Scenario, chosen: Finding, run: Sweep) -> list[Lever]:
     studies = [Study(other, chosen.option, range(scenario.seeds)) for other in changed.values()]
     levers = [
         Lever(change, life_s(finding), life_s(finding) / life_s(chosen) - 1)
-        for change, finding in zip(changed, _study(studies, run, "changes")[0], strict=True)
+        for change, finding in zip(changed, bench.study(studies, "changes")[0], strict=True)
         if outlives(finding, chosen)
         and finding.candidate.ruled_out is None
         and not delivers_less(finding.candidate, chosen.candidate)

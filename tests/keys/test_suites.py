@@ -204,3 +204,7 @@ def test_points_in_hexadecimal(load):
         assert load(form.hex().encode(), "p256") == public
     with pytest.raises(InputError, match="a secret has 64, and a public key 130"):
         load(public.point[:-2].hex().encode(), "p256")
+
+
+def test_the_private_arc_suits_parsers_that_hold_each_number_in_four_bytes():
+    assert max(int(number) for number in OID_ARC.split(".")) < 1 << 28

@@ -54,7 +54,8 @@ def test_golden_report():
 
 
 def test_golden_layout():
-    assert LAYOUT_OID.dotted_string == "2.25.223762443006689379707559099995889115780.256"
+    arc = "1.2.840.113556.1.8000.2554.43095.5173.33787.17352.40487.16031817.15770244"
+    assert LAYOUT_OID.dotted_string == f"{arc}.256"
     assert LAYOUT.extension().value == GOLDEN_LAYOUT
     assert parse_layout(GOLDEN_LAYOUT) == LAYOUT
 

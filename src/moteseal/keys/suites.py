@@ -8,8 +8,11 @@ from moteseal.native import curve_symbol
 
 SCHEMES = ("ecdsa", "schnorr", "bls", "zss")
 
-OID_ARC = "2.25.223762443006689379707559099995889115780"
-"""The UUID a8571435-83fb-43c8-9e27-f4a049f0a284, which ITU-T X.667 makes an arc."""
+OID_ARC = "1.2.840.113556.1.8000.2554.43095.5173.33787.17352.40487.16031817.15770244"
+"""The UUID a8571435-83fb-43c8-9e27-f4a049f0a284, in pieces, under Microsoft's open arc for UUIDs.
+
+As one number under 2.25, it would make Go's crypto/x509 refuse the whole certificate.
+"""
 
 _ES256 = -7
 _LAST_PUBLIC_ALGORITHM = -65536  # COSE's identifiers below this are for private use

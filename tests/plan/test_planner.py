@@ -49,6 +49,15 @@ def test_radios_that_always_listen_last_days_whatever_the_scheme():
     assert advice.levers[0].gain > 30
 
 
+@pytest.mark.parametrize("name", ["nrf51822", "nrf52832"])
+def test_a_cortex_m_board_is_planned_with_what_is_measured_on_it(name):
+    traffic = {"commands": Commands(3600), "aggregates": Aggregates(600)}
+    plan = planned(mote=MOTES[name], topology=topology.grid(2, 1), insecure=True, **traffic)
+    assert any("secp160r1" in candidate.name for candidate in plan.candidates)
+    assert plan.recommendation.candidate.startswith("ecdsa-p256, solo")
+    assert plan.candidates[0].first_death_s.mean == pytest.approx(27_000 / (3 * 0.020005), rel=1e-3)
+
+
 def test_bundles_win_where_bytes_are_dear():
     plan = planned(ECDSA, BLS, radio=RadioSettings("acoustic"))
     assert [candidate.name for candidate in plan.candidates] == [

@@ -1,10 +1,12 @@
 import json
 import os
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from moteseal.bench.recorded import recorded
+from moteseal.errors import InputError
 from moteseal.simulate import topology
 from moteseal.simulate.command import Scenario, simulate
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
@@ -34,9 +36,16 @@ def run(layout=DENSE, **options):
     return simulate(Scenario(layout, insecure=True, **options))
 
 
-@pytest.mark.parametrize("mote", MOTES.values(), ids=MOTES)
-@pytest.mark.parametrize("mode", [*SAFE_MODES, *PAPER_MODES])
-def test_every_mode_reaches_every_node_and_its_energy_adds_up(mode, mote):
+def test_a_mode_that_was_not_measured_on_a_mote_is_refused():
+    with pytest.raises(InputError, match="no cost is known"):
+        run(mode="paper-basic", mote=MOTES["nrf52832"])
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"), [*product(SAFE_MODES, MOTES), *product(PAPER_MODES, ("micaz", "telosb"))]
+)
+def test_every_mode_reaches_every_node_and_its_energy_adds_up(mode, name):
+    mote = MOTES[name]
     outcome = run(mode=mode, mote=mote, standby=mode == "solo")
     assert (outcome.delivered, outcome.forged_accepted, outcome.replays_accepted) == (20, 0, 0)
     assert sum(node.energy_j for node in outcome.per_node) == pytest.approx(outcome.energy_j)

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from moteseal.bench.recorded import recorded
+from moteseal.errors import InputError
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.harvest import Scenario
 from moteseal.simulate.harvest.costs import METHODS, recorded_costs
@@ -70,7 +71,12 @@ def test_refusals(command, options, problem):
     assert problem in refusal(*command, *options.split())
 
 
-@pytest.mark.parametrize("mote", MOTES.values(), ids=MOTES)
+def test_a_mote_without_external_flash_is_refused():
+    with pytest.raises(InputError, match="on telosb and micaz only"):
+        recorded_costs(Scenario(mote=MOTES["nrf52832"]), "coupons")
+
+
+@pytest.mark.parametrize("mote", [MOTES["micaz"], MOTES["telosb"]], ids=lambda mote: mote.name)
 @pytest.mark.parametrize("curve", ["p256", "secp160r1"])
 def test_every_choice_has_recorded_costs(mote, curve):
     scenario = Scenario(mote=mote, curve=curve, insecure=True)

@@ -53,7 +53,7 @@ def command(
     insecure: Annotated[
         bool, Option("--insecure", help="Allow the paper's modes and its curve.")
     ] = False,
-    mote: Annotated[str, Option(help="micaz or telosb.")] = "micaz",
+    mote: Annotated[str, Option(help="micaz, telosb, nrf51822 or nrf52832.")] = "micaz",
     warm: Annotated[
         bool, Option("--warm", help="Nodes have had a command from this signer before.")
     ] = False,

@@ -35,7 +35,7 @@ def aggregate(
     range_m: Annotated[
         float | None, Option("--range", metavar="METRES", help="How far a radio reaches.")
     ] = None,
-    mote: Annotated[str, Option(help="micaz or telosb.")] = "micaz",
+    mote: Annotated[str, Option(help="micaz, telosb, nrf51822 or nrf52832.")] = "micaz",
     battery: Annotated[
         float, Option(metavar="JOULES", help="Each node's energy, by which heads rotate.")
     ] = 10.0,

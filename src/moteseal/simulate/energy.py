@@ -34,6 +34,20 @@ class Mote:
         return self.volts * self.milliamps[state] / 1000
 
 
+def _with_cc2420(name: str, board: Board, sleep_ma: float, word_s: float, erase_s: float) -> Mote:
+    """A chip without an IEEE 802.15.4 radio of its own, given the TelosB's."""
+    volts, transmit_ma, receive_ma = 3.0, 19.5 - 1.8, 21.8 - 1.8
+    processor_ma = 1000 * board.active_watts / volts
+    milliamps = {
+        State.TRANSMIT: transmit_ma + processor_ma,
+        State.ACTIVE: receive_ma + processor_ma,
+        State.RECEIVE: receive_ma + processor_ma,
+        State.STANDBY: sleep_ma,
+        State.IDLE: receive_ma + sleep_ma,
+    }
+    return Mote(name, board, volts, milliamps, word_s / 4, erase_s)
+
+
 MOTES = {
     mote.name: mote
     for mote in (
@@ -65,6 +79,8 @@ MOTES = {
             write_s=35 / 2 / 400e3,
             erase_s=4819 / 400e3,
         ),
+        _with_cc2420("nrf51822", BOARDS["cortex-m0plus"], 0.005, word_s=46.3e-6, erase_s=22.3e-3),
+        _with_cc2420("nrf52832", BOARDS["cortex-m4"], 0.005, word_s=338e-6, erase_s=89.7e-3),
     )
 }
 

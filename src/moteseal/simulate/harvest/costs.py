@@ -49,7 +49,9 @@ class Costs:
 
 
 def recorded_costs(scenario: Scenario, method: Method) -> Costs:
-    curve, chip = scenario.curve, _CHIPS[scenario.mote.name]
+    curve, chip = scenario.curve, _CHIPS.get(scenario.mote.name)
+    if chip is None:
+        raise InputError(f"precomputation is simulated on {' and '.join(_CHIPS)} only")
     if curve not in _TABLES:
         raise InputError(f"harvesting is simulated on {' and '.join(_TABLES)}, not on {curve!r}")
     check_curve(curve, insecure=scenario.insecure)

@@ -5,6 +5,7 @@ from itertools import product
 
 from moteseal.keys.suites import SUITES, Suite
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
+from moteseal.simulate.command.node import operations
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.plan.fit import Fit, fit
 from moteseal.simulate.plan.messages import Carrier
@@ -72,8 +73,12 @@ def list_options(scenario: Scenario) -> list[Option]:
 
 def _signings(scenario: Scenario) -> list[tuple[Suite | None, bool]]:
     """Each suite, and whether relays bundle its reports."""
-    asked = scenario.candidates.suites or [s for s in SUITES if s.safe or scenario.insecure]
     known = UnitCosts.measured(scenario.mote).seconds
+    asked = scenario.candidates.suites or [
+        suite
+        for suite in SUITES
+        if (suite.safe or scenario.insecure) and f"{suite.name}-sign" in known
+    ]
     relayed = max(scenario.topology.hops().values()) > 1
     return [
         (suite, bundled)
@@ -85,7 +90,8 @@ def _signings(scenario: Scenario) -> list[tuple[Suite | None, bool]]:
 def _modes(scenario: Scenario) -> list[str | None]:
     if scenario.commands is None:
         return [None]
-    allowed = SAFE_MODES | PAPER_MODES if scenario.insecure else dict(SAFE_MODES)
+    measured = set(operations("secp160r1")) <= set(UnitCosts.measured(scenario.mote).seconds)
+    allowed = SAFE_MODES | PAPER_MODES if scenario.insecure and measured else dict(SAFE_MODES)
     if max(map(len, scenario.topology.neighbours)) < _ENHANCED_NEIGHBOURS:
         allowed.pop("paper-enhanced", None)
     asked = scenario.candidates.command_modes or allowed

@@ -60,7 +60,7 @@ check-generated: build
 performance: build
 	python tools/performance.py
 	moteseal reproduce --markdown > build/reproduced.md
-	mv build/reproduced.md docs/
+	mv build/reproduced.md docs/planning/
 
 pytest: build
 	pytest -n auto --dist loadfile --no-loadscope-reorder

@@ -1,4 +1,4 @@
-"""Tables from which a node multiplies a public key quickly. docs/ibs.md has the format."""
+"""Tables from which a node multiplies a public key quickly (docs/formats/signatures.md)."""
 
 from moteseal.errors import InputError
 from moteseal.keys import PublicKey

@@ -1,4 +1,4 @@
-"""vBNN-IBS on the host, through the library's constant-time code. See docs/ibs.md."""
+"""vBNN-IBS on the host, through the library's constant-time code (docs/formats/signatures.md)."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a node is provisioned with, and the two forms that carry it there (docs/storage.md)."""
+"""What a node is provisioned with, and the two forms that carry it (docs/formats/storage.md)."""
 
 import re
 import struct

@@ -25,7 +25,7 @@ EVERY_DIGIT = 0x0123456789ABCDEF02468ACE13579BDF1E2D3C4A
 
 @cache
 def hash_to_curve(message, use="SIG"):
-    """As docs/binary-curves.md has it."""
+    """As docs/formats/signatures.md has it."""
     tag = f"BLS_{use}_SS353_XMD:SHA-256_FLIP_NU_POP_".encode()
     uniform = int.from_bytes(expand_message_xmd(message, tag, 45, hashlib.sha256))
     encoded = uniform & (2**359 | 2**353 - 1)

@@ -1,4 +1,4 @@
-"""The paper's modes, given frames built from docs/paper-modes.md on python-ecdsa."""
+"""The paper's modes, given frames built from docs/formats/commands.md on python-ecdsa."""
 
 import hashlib
 import struct

@@ -120,7 +120,7 @@ def test_the_listener_catches_a_restored_pool():
     [
         ((b"\1", b"\2"), (5, 5), False),
         ((None, None), (5, 6), False),
-        ((None, None), (5, 5), True),  # the limit that docs/coupons.md states
+        ((None, None), (5, 5), True),  # the limit that docs/firmware/coupons.md states
     ],
 )
 def test_one_export_flashed_twice(noises, first_values, exposed):

@@ -15,7 +15,7 @@ from support.schnorr_model import MODELS
 build = build_fixture([*PORTABLE, *EMULATED])
 
 OK, NOT_AUTHENTIC, BAD_KEY = lib.MOTESEAL_OK, lib.MOTESEAL_NOT_AUTHENTIC, lib.MOTESEAL_BAD_KEY
-SPECIFICATION = Path(__file__).parents[2] / "docs" / "schnorr.md"
+SPECIFICATION = Path(__file__).parents[2] / "docs/formats/signatures.md"
 SECRET, MESSAGE = 1234567, b"reading"
 DIGEST = sha256(MESSAGE).digest()
 

@@ -63,7 +63,7 @@ def test_an_unknown_example_lists_the_known():
 
 
 def test_the_manual_lists_every_key():
-    page = (Path(__file__).parents[2] / "docs" / "planning.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/planning/README.md").read_text()
     assert [key for keys in LAYOUT.values() for key in keys if f"`{key}`" not in page] == []
 
 

@@ -1,4 +1,4 @@
-"""docs/aggregation.md written out again, with nothing from the library."""
+"""docs/formats/aggregation.md written out again, with nothing from the library."""
 
 import hashlib
 import hmac

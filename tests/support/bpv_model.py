@@ -1,4 +1,4 @@
-"""The three BPV generators, from docs/bpv.md and Ateniese et al., over python-ecdsa's points."""
+"""The BPV generators of docs/formats/storage.md and Ateniese et al., on python-ecdsa."""
 
 import hmac
 import zlib

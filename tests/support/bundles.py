@@ -1,4 +1,4 @@
-"""A model of bundles on cbor2, written from docs/bundles.md, and BLS reports to put in them."""
+"""Bundles on cbor2, written from docs/formats/reports.md, and BLS reports to put in them."""
 
 from decimal import Decimal
 

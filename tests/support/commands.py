@@ -1,4 +1,4 @@
-"""Nodes that take commands, and frames for them built from docs/commands-protocol.md alone."""
+"""Nodes that take commands, and frames for them built from docs/formats/commands.md alone."""
 
 import hmac
 import struct

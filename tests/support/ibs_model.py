@@ -1,4 +1,4 @@
-"""vBNN-IBS as docs/ibs.md gives it, on python-ecdsa's points. It shares no code with the C."""
+"""vBNN-IBS from docs/formats/signatures.md, on python-ecdsa. It shares no code with the C."""
 
 import hashlib
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""docs/schnorr.md, step by step, over another implementation's points."""
+"""docs/formats/signatures.md, step by step, over another implementation's points."""
 
 from hashlib import sha256
 

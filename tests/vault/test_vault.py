@@ -57,7 +57,7 @@ def small(chip):
 
 
 def sealed(name, generation, index, plain):
-    """The format as docs/external-flash.md gives it, by another library."""
+    """The format as docs/formats/storage.md gives it, by another library."""
     keys = kbkdf.KBKDFHMAC(
         SHA256(),
         kbkdf.Mode.CounterMode,

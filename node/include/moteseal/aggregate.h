@@ -1,5 +1,5 @@
 /* Concealed aggregation: members seal their readings, a head combines them unread, and the station
- * recovers each. It does no I/O. docs/aggregation.md has the formats and the rules.
+ * recovers each. It does no I/O. docs/formats/aggregation.md has the formats and the rules.
  *
  * At every boot, make an offer and repeat that frame until receive gives ASSIGNED. Then seal once
  * in each round, and tell the energy now and then. A head gives its own packet to receive, as it

@@ -1,6 +1,6 @@
-/* Nonces as sums of rows from a secret table (Boyko, Peinado and Venkatesan). Read docs/bpv.md
- * first: their strength is an estimate, a table is as secret as the key, and one export must never
- * be flashed twice. Coupons from the comb are the safe default.
+/* Nonces as sums of rows from a secret table (Boyko, Peinado and Venkatesan). Read
+ * docs/firmware/bpv.md first: their strength is an estimate, a table is as secret as the key, and
+ * one export must never be flashed twice. Coupons from the comb are the safe default.
  *
  * Calls that share a node must not overlap, so make none from an interrupt or a yield hook. */
 #ifndef MOTESEAL_BPV_H

@@ -1,4 +1,4 @@
-/* Several BLS reports under one signature, as a relay makes them. See docs/bundles.md. */
+/* Several BLS reports under one signature, as a relay makes them. See docs/firmware/reports.md. */
 #ifndef MOTESEAL_BUNDLE_H
 #define MOTESEAL_BUNDLE_H
 

@@ -1,5 +1,5 @@
 /* Signed commands, flooded through a mesh: verify, deliver once, relay. It does no I/O.
- * docs/commands-protocol.md has the formats and the rules.
+ * docs/formats/commands.md has the formats and the rules.
  *
  * Give every frame from the radio to moteseal_command_receive, which is quick. After that, and
  * whenever `wait_ms` has passed, call moteseal_command_poll until its action is IDLE. */

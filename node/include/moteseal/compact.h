@@ -1,5 +1,5 @@
 /* Signed readings for slow radios: a bare array in COSE_Sign1, whose channels are named in the
- * node's certificate. docs/compact-reports.md gives the format. */
+ * node's certificate. docs/formats/reports.md gives the format. */
 #ifndef MOTESEAL_COMPACT_H
 #define MOTESEAL_COMPACT_H
 

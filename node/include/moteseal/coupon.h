@@ -1,5 +1,5 @@
-/* Coupons: signatures that are finished but for the message. docs/coupons.md explains them.
- * Most applications want moteseal/pool.h, which makes, keeps and spends coupons safely.
+/* Coupons: signatures that are finished but for the message. docs/firmware/coupons.md explains
+ * them. Most applications want moteseal/pool.h, which makes, keeps and spends coupons safely.
  *
  * A coupon or a nonce pair is as secret as the key, and two signatures from one give the key away.
  * So never copy one: each call here zeroes the one that it is given, even if it fails. */

@@ -1,4 +1,4 @@
-/* An external flash chip, and drivers for two of them. See docs/external-flash.md. */
+/* An external flash chip, and drivers for two of them. See docs/firmware/coupons.md. */
 #ifndef MOTESEAL_FLASH_H
 #define MOTESEAL_FLASH_H
 

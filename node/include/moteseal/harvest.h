@@ -1,4 +1,4 @@
-/* When to fill the pool of coupons from harvested energy. See docs/harvesting.md. */
+/* When to fill the pool of coupons from harvested energy. See docs/firmware/coupons.md. */
 #ifndef MOTESEAL_HARVEST_H
 #define MOTESEAL_HARVEST_H
 

@@ -1,5 +1,5 @@
-/* vBNN-IBS (Cao et al.): identity-based signatures, which need no certificate. docs/ibs.md gives
- * the scheme byte by byte.
+/* vBNN-IBS (Cao et al.): identity-based signatures, which need no certificate.
+ * docs/formats/signatures.md gives the scheme byte by byte.
  *
  * A network has a master key pair from moteseal_p256_public_key. The holder of its secret issues
  * users' keys. A verifier needs only the network's table, made from the master public key.

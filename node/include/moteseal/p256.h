@@ -47,8 +47,8 @@ MOTESEAL_MUST_USE moteseal_status moteseal_p256_ecdsa_verify_digest(const uint8_
                                                                     const uint8_t *digest,
                                                                     const moteseal_board *board);
 
-/* The same four for Schnorr, as docs/schnorr.md specifies it. A signature is a 16-byte challenge,
- * then s. It is deterministic too, and nobody without the key can turn it into another. */
+/* The same four for Schnorr (docs/formats/signatures.md). A signature is a 16-byte challenge, then
+ * s. It is deterministic too, and nobody without the key can turn it into another. */
 MOTESEAL_MUST_USE moteseal_status moteseal_p256_schnorr_sign(uint8_t *signature,
                                                              const uint8_t *secret,
                                                              const uint8_t *message, size_t size,

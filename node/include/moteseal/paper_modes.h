@@ -1,6 +1,6 @@
 /* The modes of Benzaid et al., "Fast Authentication in Wireless Sensor Networks", for command.h.
  * They are for comparison, and exist only if MOTESEAL_INSECURE is defined: in those that take
- * hints, any radio can forge a command. See docs/paper-modes.md. */
+ * hints, any radio can forge a command. See docs/formats/commands.md. */
 #ifndef MOTESEAL_PAPER_MODES_H
 #define MOTESEAL_PAPER_MODES_H
 

@@ -1,5 +1,5 @@
 /* A pool of coupons, filled in short steps while time or energy is free, and spent on reports.
- * Read docs/coupons.md first: with a pool, one export must never be flashed twice.
+ * Read docs/firmware/coupons.md first: with a pool, one export must never be flashed twice.
  *
  * Calls on one pool or its node must not overlap, so make none from an interrupt or a yield hook.
  * Between calls, any order is allowed. */

@@ -1,4 +1,4 @@
-/* Signed readings: SenML CBOR in COSE_Sign1. docs/reports.md gives the format. */
+/* Signed readings: SenML CBOR in COSE_Sign1. docs/formats/reports.md gives the format. */
 #ifndef MOTESEAL_REPORT_H
 #define MOTESEAL_REPORT_H
 

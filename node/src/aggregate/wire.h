@@ -1,4 +1,4 @@
-/* The formats of docs/aggregation.md. */
+/* The formats of docs/formats/aggregation.md. */
 #ifndef MOTESEAL_AGGREGATE_WIRE_H
 #define MOTESEAL_AGGREGATE_WIRE_H
 

@@ -1,4 +1,4 @@
-/* Where things lie in a frame. docs/commands-protocol.md has the formats. */
+/* Where things lie in a frame. docs/formats/commands.md has the formats. */
 #ifndef MOTESEAL_COMMAND_FRAME_H
 #define MOTESEAL_COMMAND_FRAME_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* The first byte: the version in its high half, and the kind. The paper's modes have 0x18 on.
- * docs/frames.md shares the first bytes out among the protocols. */
+ * docs/formats/README.md shares the first bytes out among the protocols. */
 enum {
     MOTESEAL_FRAME_COMMAND = 0x11,
     MOTESEAL_FRAME_REVOCATION = 0x12,

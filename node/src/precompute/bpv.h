@@ -1,4 +1,5 @@
-/* What the generators share across curves. docs/bpv.md has the table's format and the draws. */
+/* What the generators share across curves. docs/formats/storage.md has the table's format and the
+ * draws. */
 #ifndef MOTESEAL_PRECOMPUTE_BPV_H
 #define MOTESEAL_PRECOMPUTE_BPV_H
 

@@ -1,5 +1,5 @@
 /* What the coupons of ECDSA and Schnorr share. In both, s = factor h / R + term, where h comes from
- * the message and R is the Montgomery radix. docs/coupons.md has the format. */
+ * the message and R is the Montgomery radix. docs/formats/storage.md has the format. */
 #include "../base/seal.h"
 #include "coupon_steps.h"
 

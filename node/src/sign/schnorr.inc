@@ -1,4 +1,4 @@
-/* Schnorr signatures with a short challenge. docs/schnorr.md specifies them. */
+/* Schnorr signatures with a short challenge. docs/formats/signatures.md specifies them. */
 #include "../base/yield.h"
 #include "../hash/sha256_yielding.h"
 

@@ -1,4 +1,4 @@
-/* The identity image, in storage or compiled in. docs/storage.md has the format. */
+/* The identity image, in storage or compiled in. docs/formats/storage.md has the format. */
 #ifndef MOTESEAL_IDENTITY_H
 #define MOTESEAL_IDENTITY_H
 

@@ -1,7 +1,7 @@
 /* A small value that survives a power cut at any write or erase, on EEPROM or flash.
  *
  * It is kept twice, in two banks that each rotate through their slots. One copy outlives a cut
- * while the other is written, and one outlives damage to the other. docs/storage.md has the
+ * while the other is written, and one outlives damage to the other. docs/formats/storage.md has the
  * format and the argument. */
 #ifndef MOTESEAL_RECORD_H
 #define MOTESEAL_RECORD_H

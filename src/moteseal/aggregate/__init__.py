@@ -1,4 +1,4 @@
-"""The station's side of concealed aggregation, with no I/O. See docs/clusters.md."""
+"""The station's side of concealed aggregation, with no I/O. See docs/formats/aggregation.md."""
 
 from moteseal.aggregate.channels import Channel, Flag, Value, derive_channels
 from moteseal.aggregate.clusters import Cluster, Member, form_clusters

@@ -1,4 +1,4 @@
-"""Where a radio frame goes, by docs/frames.md. It takes any bytes, and authenticates nothing."""
+"""Where a radio frame goes (docs/formats/README.md). It takes any bytes, and checks no tag."""
 
 from collections.abc import Mapping
 

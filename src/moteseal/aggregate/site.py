@@ -1,4 +1,4 @@
-"""All that a station knows of its fleet, and the file that carries it (docs/sites.md)."""
+"""All that a station knows of its fleet, and the file that carries it (docs/formats/keys.md)."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The frames and keys of docs/aggregation.md, as the station reads and writes them."""
+"""The frames and keys of docs/formats/aggregation.md, as the station reads and writes them."""
 
 import hashlib
 import hmac

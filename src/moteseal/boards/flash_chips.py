@@ -1,4 +1,4 @@
-"""What the external flash chips cost. docs/external-flash.md gives the source of each figure."""
+"""What the external flash chips cost. docs/firmware/coupons.md gives the source of each figure."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

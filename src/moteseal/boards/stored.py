@@ -1,4 +1,4 @@
-"""Reads the identity at the start of a node's storage, as docs/storage.md lays it out."""
+"""Reads the identity at the start of a node's storage, as docs/formats/storage.md lays it out."""
 
 from pathlib import Path
 

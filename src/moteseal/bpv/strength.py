@@ -1,7 +1,7 @@
 """How well a BPV table resists birthday relations among its nonces. An estimate, not a proof.
 
 Two equal nonces give away the key, and so do two equal differences of consecutive nonces. Both
-show in the public points. docs/bpv-provisioning.md derives the formulas.
+show in the public points. docs/firmware/bpv.md derives the formulas.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The bytes of a node's BPV table. docs/bpv.md has the format."""
+"""The bytes of a node's BPV table. docs/formats/storage.md has the format."""
 
 import hashlib
 import hmac

@@ -1,4 +1,4 @@
-"""A user's key under a passphrase. docs/commands.md gives the format."""
+"""A user's key under a passphrase. docs/formats/keys.md gives the format."""
 
 import secrets
 import struct

@@ -1,4 +1,4 @@
-"""Frames and parameters for the modes of Benzaid et al. See docs/paper-modes.md."""
+"""Frames and parameters for the modes of Benzaid et al. See docs/formats/commands.md."""
 
 import hashlib
 import math

@@ -1,4 +1,4 @@
-"""The frames of the command protocol, and a node's provisioning. See docs/commands-protocol.md."""
+"""The frames of the command protocol, and a node's provisioning. See docs/formats/commands.md."""
 
 import hmac
 import struct

@@ -1,4 +1,4 @@
-"""The fleet as clusters that report to a station. See docs/sites.md."""
+"""The fleet as clusters that report to a station. See docs/operating/sites.md."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Frames on the serial line, as docs/web-service.md specifies them."""
+"""Frames on the serial line, as docs/formats/transport.md specifies them."""
 
 import binascii
 import re

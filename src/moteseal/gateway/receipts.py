@@ -1,4 +1,4 @@
-"""What gateways and the station say to each other, as docs/station.md specifies it."""
+"""What gateways and the station say to each other, as docs/formats/transport.md specifies it."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Signed readings in COSE_Sign1, as docs/reports.md and docs/compact-reports.md specify."""
+"""Signed readings in COSE_Sign1, as docs/formats/reports.md specifies."""
 
 from moteseal.report.compact import CompactReport, parse_payload
 from moteseal.report.cose import MAX_MESSAGE_SIZE, Sign1

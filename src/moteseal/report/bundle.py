@@ -1,4 +1,4 @@
-"""Several BLS reports under one signature, as docs/bundles.md specifies."""
+"""Several BLS reports under one signature, as docs/formats/reports.md specifies."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

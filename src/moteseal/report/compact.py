@@ -1,4 +1,4 @@
-"""The payload of a compact report: a bare array, as docs/compact-reports.md specifies."""
+"""The payload of a compact report: a bare array, as docs/formats/reports.md specifies."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

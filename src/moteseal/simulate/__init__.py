@@ -1,4 +1,4 @@
-"""The network simulator. docs/simulator.md gives the model.
+"""The network simulator. docs/planning/simulators.md gives the model.
 
 A scenario, such as `command`, is a package that builds on the modules beside it.
 """

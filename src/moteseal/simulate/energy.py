@@ -21,7 +21,7 @@ class State(IntEnum):
 
 @dataclass(frozen=True)
 class Mote:
-    """docs/simulator.md gives the source of each figure."""
+    """docs/planning/simulators.md gives the source of each figure."""
 
     name: str
     board: Board

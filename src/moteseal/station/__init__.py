@@ -1,1 +1,1 @@
-"""The base station: it verifies, stores and serves readings. See docs/station.md."""
+"""The base station: it verifies, stores and serves readings. See docs/operating/station.md."""

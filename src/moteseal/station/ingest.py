@@ -1,4 +1,4 @@
-"""Verifies what gateways send, and stores it. See docs/station-storage.md."""
+"""Verifies what gateways send, and stores it. See docs/operating/station.md."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""The station's tables, as docs/station-storage.md describes them.
+"""The station's tables, as docs/operating/station.md describes them.
 
 Every time is a count of microseconds since 1970, in UTC. A node is known by its name.
 """

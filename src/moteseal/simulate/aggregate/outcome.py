@@ -18,7 +18,7 @@ from moteseal.simulate.charges import HASH, SEAL
 from moteseal.simulate.costs import UnitCosts
 from moteseal.tables.readings import Sample
 
-# docs/aggregation.md has these frames.
+# docs/formats/aggregation.md has these frames.
 _SINGLE_OVERHEAD = 17
 _ASSIGNMENT_OVERHEAD, _ASSIGNMENT_CHANNEL = 48, 8
 
@@ -27,7 +27,7 @@ Channels = Mapping[int, Sequence[Channel]]
 
 @dataclass(frozen=True)
 class Outcome:
-    """docs/simulating-aggregation.md explains the fields."""
+    """docs/planning/simulators.md explains the fields."""
 
     samples: list[Sample]  # as the station recovered them, in the file's order
     notes: list[str]

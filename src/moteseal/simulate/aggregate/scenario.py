@@ -16,7 +16,7 @@ _MOST_REBOOTS = 1_000_000
 
 @dataclass(frozen=True)
 class Scenario:
-    """The options of `moteseal simulate aggregate`, which docs/simulating-aggregation.md lists."""
+    """The options of `moteseal simulate aggregate`, which docs/planning/simulators.md lists."""
 
     samples: Sequence[Sample]
     topology: Topology  # has every node of the samples

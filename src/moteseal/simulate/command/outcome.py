@@ -14,7 +14,7 @@ class NodeOutcome:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Everything counts honest nodes only. docs/simulator.md explains each field."""
+    """Everything counts honest nodes only. docs/planning/simulators.md explains each field."""
 
     nodes: int
     reachable: int

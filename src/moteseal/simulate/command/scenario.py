@@ -15,7 +15,7 @@ _FASTEST_FORGER = 200  # frames a second, which fills the channel
 
 @dataclass(frozen=True)
 class Scenario:
-    """Most fields are options of `moteseal simulate command`. docs/simulator.md lists them all."""
+    """Most fields are options of `moteseal simulate command` (docs/planning/simulators.md)."""
 
     topology: Topology
     mode: str = "solo"

@@ -1,4 +1,4 @@
-"""The node and its hardware. docs/harvesting.md says which figures are assumed."""
+"""The node and its hardware. docs/planning/simulators.md says which figures are assumed."""
 
 from dataclasses import dataclass, field, fields
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A deployment to plan, in SI units. docs/planning.md describes the file that it is read from."""
+"""A deployment to plan, in SI units. docs/planning/README.md describes its file."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -30,19 +30,19 @@ _INTRODUCTION = """\
 # The papers, reproduced
 
 `moteseal reproduce` computes the figures of the papers behind moteseal again, with the simulators
-and energy model that [the planner](planning.md) uses. It needs no cross-compiler, and always gives
+and energy model that [the planner](README.md) uses. It needs no cross-compiler, and always gives
 the same result.
 
 | Option | Meaning |
 | --- | --- |
 | `--paper NAME` | Only this paper, by its key below or its first author. Repeatable |
-| `--weather FILE` | A [weather file](harvesting.md) for Ateniese et al., in place of the model |
-| `--columns`, `--date-order`, ... | [How to read](readings.md) that file |
+| `--weather FILE` | [Weather](simulators.md#weather) for Ateniese et al., in place of the model |
+| `--columns`, `--date-order`, ... | [How to read](../operating/files.md) that file |
 | `--json` | A list of `{paper, figure, printed, computed, unit, measured, note, difference}` |
 | `--markdown` | This page |
 
 An empty cell is `null` in JSON, where the difference is a share and not a percentage.
-Every difference over 15% has a note. [Performance](performance.md) gives the recorded costs and
+Every difference over 15% has a note. [Performance](../performance.md) gives the recorded costs and
 their method.
 """
 

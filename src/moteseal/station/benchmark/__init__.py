@@ -1,1 +1,1 @@
-"""How fast the station stores what a simulated fleet sends. See docs/station-storage.md."""
+"""How fast the station stores what a simulated fleet sends. See docs/operating/station.md."""

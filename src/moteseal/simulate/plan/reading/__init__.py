@@ -1,4 +1,4 @@
-"""Reads a scenario file, whose format docs/planning.md gives."""
+"""Reads a scenario file, whose format docs/planning/README.md gives."""
 
 from moteseal.simulate.plan.reading.sections import read_scenario
 

@@ -1,5 +1,12 @@
-# The host build: what the Python package ships. Firmware projects use node/ alone.
+# The host build: what the Python package ships.
 cmake_minimum_required(VERSION 3.20)
+
+# A project that includes this folder gets the library alone, without the host's weak schemes.
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    add_subdirectory(node)
+    return()
+endif()
+
 project(moteseal_host C)
 
 option(MOTESEAL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -22,9 +29,7 @@ add_compile_definitions(MOTESEAL_SCHEME=MOTESEAL_ANY_SCHEME MOTESEAL_INSECURE)
 
 add_subdirectory(node)
 
-get_target_property(library_sources moteseal SOURCES)
-add_library(moteseal_shared SHARED ${library_sources})
-target_include_directories(moteseal_shared PRIVATE node/include)
+add_library(moteseal_shared SHARED $<TARGET_OBJECTS:moteseal>)
 set_target_properties(moteseal_shared PROPERTIES OUTPUT_NAME moteseal SUFFIX .so)
 
 file(GLOB node_sources CONFIGURE_DEPENDS firmware/native_node/*.c)
@@ -49,5 +54,7 @@ add_custom_target(binding ALL DEPENDS _ffi.py)
 install(TARGETS moteseal_shared moteseal-node DESTINATION moteseal/native)
 install(FILES ${PROJECT_BINARY_DIR}/_ffi.py DESTINATION moteseal/native)
 if(NOT SKBUILD_STATE STREQUAL "editable")
-    install(DIRECTORY node firmware emulator DESTINATION moteseal/sources)
+    install(DIRECTORY node firmware emulator DESTINATION moteseal/sources
+            PATTERN build EXCLUDE PATTERN .* EXCLUDE PATTERN *~ EXCLUDE)
+    install(FILES LICENSE DESTINATION moteseal/sources)
 endif()

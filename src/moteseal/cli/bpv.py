@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from moteseal import defaults
-from moteseal.cli.fleet import (
+from moteseal.cli.fleet_options import (
     HERE,
     Folder,
     IdentityFormat,

@@ -7,7 +7,7 @@ import typer
 
 from moteseal import defaults
 from moteseal.cli import passphrases
-from moteseal.cli.fleet import HERE, Folder, open_fleet
+from moteseal.cli.fleet_options import HERE, Folder, open_fleet
 from moteseal.cli.passphrases import AuthorityPassphraseFile, KeyPassphraseFile
 from moteseal.cli.printing import print_note
 from moteseal.cli.sending import FrameFile, Timeout, To, check_route, pass_on

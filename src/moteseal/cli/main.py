@@ -17,6 +17,7 @@ from moteseal.cli import (
     key_files,
     mesh,
     network,
+    nodes,
     plan,
     reproduce,
     signatures,
@@ -41,9 +42,10 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.add_typer(fleet.app, name="fleet")
+fleet.app.add_typer(nodes.app)
 fleet.app.add_typer(mesh.app)
 fleet.app.add_typer(sites.app)
-fleet.app.command()(bpv.export_bpv)
+nodes.app.command()(bpv.export_bpv)
 app.add_typer(users.app, name="user")
 app.add_typer(commands.app, name="command")
 app.command()(bench.bench)

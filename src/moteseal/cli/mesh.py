@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from moteseal.cli import table_options
-from moteseal.cli.fleet import HERE, Folder, Name, SecretFile, open_fleet
+from moteseal.cli.fleet_options import HERE, Folder, Name, SecretFile, open_fleet
 from moteseal.cli.passphrases import AuthorityPassphraseFile
 from moteseal.cli.printing import print_note
 from moteseal.errors import InputError

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moteseal.cli import table_options
-from moteseal.cli.fleet import HERE, Folder, open_fleet, remind_of_site
+from moteseal.cli.fleet_options import HERE, Folder, open_fleet, remind_of_site
 from moteseal.cli.mesh import HeaderFile, PositionsFile, Range, Speed
 from moteseal.cli.passphrases import AuthorityPassphraseFile
 from moteseal.cli.printing import print_note

@@ -4,12 +4,19 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from typer import Option
 
+from moteseal.cli.printing import print_note
+from moteseal.errors import InputError
+
 if TYPE_CHECKING:
     from moteseal.tables import Hints
+
+Content = TypeVar("Content")
+Command = Callable[..., None]
 
 Columns = Annotated[
     str | None, Option(metavar="A,B,...", help="Names for the columns of a file without a header.")
@@ -48,10 +55,11 @@ class TableOptions:
     time_unit: TimeUnit = None
     separator: Separator = None
     encoding: Encoding = None
+    prefix: str = ""  # of the options' names, in a command that reads two tables
 
     @property
     def given(self) -> bool:
-        return self != TableOptions()
+        return self != TableOptions(prefix=self.prefix)
 
     def hints(self) -> "Hints":
         from moteseal.tables import Hints
@@ -66,16 +74,52 @@ class TableOptions:
             encoding=self.encoding,
         )
 
+    def read(
+        self, path: Path, reader: Callable[[Path, "Hints"], tuple[Content, list[str]]]
+    ) -> Content:
+        """Prints the reader's notes. They and its errors name the options as the command does."""
+        from moteseal.tables.table import respell_options
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer one option for each field, in place of the command's parameter `table`."""
-    options = inspect.signature(TableOptions).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "table"]
+        def spell(field: str) -> str:
+            return f"--{self.prefix}{field}".replace("_", "-")
 
-    @functools.wraps(command)
-    def gathering(**arguments: Any) -> None:
-        table = TableOptions(**{name: arguments.pop(name) for name in options})
-        command(**arguments, table=table)
+        try:
+            content, notes = reader(path, self.hints())
+        except InputError as error:
+            raise InputError(respell_options(str(error), spell)) from None
+        for note in notes:
+            print_note(f"{path}: {respell_options(note, spell)}")
+        return content
 
-    gathering.__signature__ = inspect.Signature([*own, *options.values()])  # type: ignore[attr-defined]
-    return gathering
+
+def _taking(*fields: str, prefix: str = "") -> Callable[[Command], Command]:
+    """A decorator that shows typer an option for each field, in place of the parameter `table`."""
+    gathered = f"{prefix}table"
+    options = [
+        option.replace(name=prefix + field, kind=option.KEYWORD_ONLY)
+        for field, option in inspect.signature(TableOptions).parameters.items()
+        if field in fields
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathering(**arguments: Any) -> None:
+            given = {field: arguments.pop(prefix + field) for field in fields}
+            command(**arguments, **{gathered: TableOptions(**given, prefix=prefix)})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != gathered]
+        gathering.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
+        return gathering
+
+    return decorate
+
+
+_NODE_LIST = ("columns", "missing", "separator", "encoding")
+_POSITIONS = (*_NODE_LIST, "decimal")
+_WEATHER = (*_POSITIONS, "date_order", "time_unit")
+
+with_node_list_options = _taking(*_NODE_LIST)
+with_positions_options = _taking(*_POSITIONS)
+with_prefixed_positions_options = _taking(*_POSITIONS, prefix="positions_")
+with_weather_options = _taking(*_WEATHER)
+with_table_options = _taking(*_WEATHER, "ignore")

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +24,14 @@ class Hints:
     time_unit: Literal["s", "ms", "us", "ns", "min", "h", "spreadsheet"] | None = None
     separator: str | None = None
     encoding: str | None = None
+
+
+_OPTION = re.compile(rf"(?<!\S)--({'|'.join(f.name.replace('_', '-') for f in fields(Hints))})\b")
+
+
+def respell_options(message: str, spell: Callable[[str], str]) -> str:
+    """Messages advise options like --date-order. `spell` gives what to call that field instead."""
+    return _OPTION.sub(lambda option: spell(option[1].replace("-", "_")), message)
 
 
 def split_unit(title: str) -> tuple[str, str]:

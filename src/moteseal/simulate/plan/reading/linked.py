@@ -1,6 +1,5 @@
 """The tables that a scenario points to, and its hints on how to read them."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from moteseal.errors import InputError
 from moteseal.simulate.plan.reading.document import Document, Section, Value
 from moteseal.tables import Hints
+from moteseal.tables.table import respell_options
 
 Content = TypeVar("Content")
 
@@ -19,7 +19,6 @@ _CHOICES = {
     "date_order": ("dmy", "mdy", "ymd"),
     "time_unit": ("s", "ms", "us", "ns", "min", "h", "spreadsheet"),
 }
-_OPTION = re.compile(rf"(?<!\S)--({'|'.join(FORMAT_KEYS).replace('_', '-')})\b")
 
 
 def read_linked(
@@ -30,8 +29,7 @@ def read_linked(
     path, hints = link.file(), _hints(section)
 
     def naming_keys(message: str) -> str:
-        """The reader of tables advises command-line options, which are keys here."""
-        return _OPTION.sub(lambda option: f"{section.name}.{option[1].replace('-', '_')}", message)
+        return respell_options(message, lambda key: f"{section.name}.{key}")
 
     try:
         content, notes = read(path, hints)

@@ -4,6 +4,7 @@
 #include "../base/seal.h"
 #include "../base/wipe_stack.h"
 #include "../sign/coupon_steps.h"
+#include "../sign/suites.h"
 #include "../store/identity.h"
 #include "backing.h"
 #include "pool_nonce.h"
@@ -18,30 +19,15 @@ typedef struct coupon_calls {
     moteseal_coupon_digest_signer *sign;
 } coupon_calls;
 
-#define CALLS(scheme)                                                                              \
-    (coupon_calls)                                                                                 \
-    {                                                                                              \
-        moteseal_##scheme##_coupon_step, moteseal_##scheme##_coupon_sign_digest                    \
-    }
+#define CALLS(code, name, size)                                                                    \
+    case code:                                                                                     \
+        return (coupon_calls){moteseal_##name##_coupon_step, moteseal_##name##_coupon_sign_digest};
 
 /* Null for a scheme without coupons. In an image with one scheme, the compiler chooses. */
 static inline coupon_calls calls_of(const moteseal_node *node)
 {
     switch (moteseal_scheme_of(node)) {
-    case MOTESEAL_ECDSA_P256:
-        return CALLS(p256_ecdsa);
-    case MOTESEAL_SCHNORR_P256:
-        return CALLS(p256_schnorr);
-#ifdef MOTESEAL_INSECURE
-    case MOTESEAL_ECDSA_SECP160R1:
-        return CALLS(secp160r1_ecdsa);
-    case MOTESEAL_ECDSA_SECP160K1:
-        return CALLS(secp160k1_ecdsa);
-    case MOTESEAL_ECDSA_TWS160:
-        return CALLS(tws160_ecdsa);
-    case MOTESEAL_SCHNORR_SECP160K1:
-        return CALLS(secp160k1_schnorr);
-#endif
+        MOTESEAL_SUITES(MOTESEAL_NO_CASE, CALLS, MOTESEAL_NO_CASE)
     default:
         return (coupon_calls){NULL, NULL};
     }

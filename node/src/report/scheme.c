@@ -13,33 +13,17 @@ typedef moteseal_status digest_signer(uint8_t *signature, const uint8_t *secret,
 typedef moteseal_status hash_signer(uint8_t *signature, const uint8_t *secret,
                                     moteseal_sha256 *hash, const moteseal_board *board);
 
+#define SIGN_DIGEST(code, name, size)                                                              \
+    case code:                                                                                     \
+        return moteseal_##name##_sign_digest;
+#define SIGN_HASHED(code, name, size)                                                              \
+    case code:                                                                                     \
+        return moteseal_##name##_sign_hashed;
+
 static digest_signer *digest_signer_of(const moteseal_node *node)
 {
     switch (moteseal_scheme_of(node)) {
-    case MOTESEAL_ECDSA_P256:
-        return moteseal_p256_ecdsa_sign_digest;
-    case MOTESEAL_SCHNORR_P256:
-        return moteseal_p256_schnorr_sign_digest;
-    case MOTESEAL_ZSS_BLS12_381:
-        return moteseal_bls12_381_zss_sign_digest;
-#ifdef MOTESEAL_INSECURE
-    case MOTESEAL_ECDSA_SECP160R1:
-        return moteseal_secp160r1_ecdsa_sign_digest;
-    case MOTESEAL_ECDSA_SECP160K1:
-        return moteseal_secp160k1_ecdsa_sign_digest;
-    case MOTESEAL_ECDSA_TWS160:
-        return moteseal_tws160_ecdsa_sign_digest;
-    case MOTESEAL_ECDSA_SECT163K1:
-        return moteseal_sect163k1_ecdsa_sign_digest;
-    case MOTESEAL_SCHNORR_SECP160K1:
-        return moteseal_secp160k1_schnorr_sign_digest;
-    case MOTESEAL_SCHNORR_SECT163K1:
-        return moteseal_sect163k1_schnorr_sign_digest;
-    case MOTESEAL_ZSS_BN158:
-        return moteseal_bn158_zss_sign_digest;
-    case MOTESEAL_ZSS_SS353:
-        return moteseal_ss353_zss_sign_digest;
-#endif
+        MOTESEAL_SUITES(SIGN_DIGEST, SIGN_DIGEST, MOTESEAL_NO_CASE)
     default:
         return NULL;
     }
@@ -48,14 +32,7 @@ static digest_signer *digest_signer_of(const moteseal_node *node)
 static hash_signer *hash_signer_of(const moteseal_node *node)
 {
     switch (moteseal_scheme_of(node)) {
-    case MOTESEAL_BLS_BLS12_381:
-        return moteseal_bls12_381_bls_sign_hashed;
-#ifdef MOTESEAL_INSECURE
-    case MOTESEAL_BLS_BN158:
-        return moteseal_bn158_bls_sign_hashed;
-    case MOTESEAL_BLS_SS353:
-        return moteseal_ss353_bls_sign_hashed;
-#endif
+        MOTESEAL_SUITES(MOTESEAL_NO_CASE, MOTESEAL_NO_CASE, SIGN_HASHED)
     default:
         return NULL;
     }

@@ -3,16 +3,9 @@
 #ifndef MOTESEAL_REPORT_SCHEME_H
 #define MOTESEAL_REPORT_SCHEME_H
 
+#include "../sign/suites.h"
 #include "../store/identity.h"
 #include "cbor.h"
-#include "moteseal/bls12_381.h"
-#include "moteseal/bn158.h"
-#include "moteseal/p256.h"
-#include "moteseal/secp160k1.h"
-#include "moteseal/secp160r1.h"
-#include "moteseal/sect163k1.h"
-#include "moteseal/ss353.h"
-#include "moteseal/tws160.h"
 
 #define MOTESEAL_COSE_ES256 (-7)
 #define MOTESEAL_COSE_PRIVATE (-65536L) /* algorithms below this are for private use */
@@ -27,35 +20,15 @@ static inline void moteseal_scheme_put_algorithm(moteseal_cbor *out, const motes
     }
 }
 
+#define MOTESEAL_SIZE_CASE(code, name, size)                                                       \
+    case code:                                                                                     \
+        return size;
+
 static inline size_t moteseal_scheme_signature_size(const moteseal_node *node)
 {
     /* NOLINTBEGIN(bugprone-branch-clone): some curves have equal sizes */
     switch (moteseal_scheme_of(node)) {
-    case MOTESEAL_SCHNORR_P256:
-        return MOTESEAL_P256_SCHNORR_SIZE;
-    case MOTESEAL_BLS_BLS12_381:
-    case MOTESEAL_ZSS_BLS12_381:
-        return MOTESEAL_BLS12_381_SIGNATURE_SIZE;
-#ifdef MOTESEAL_INSECURE
-    case MOTESEAL_ECDSA_SECP160R1:
-        return MOTESEAL_SECP160R1_SIGNATURE_SIZE;
-    case MOTESEAL_ECDSA_SECP160K1:
-        return MOTESEAL_SECP160K1_SIGNATURE_SIZE;
-    case MOTESEAL_ECDSA_TWS160:
-        return MOTESEAL_TWS160_SIGNATURE_SIZE;
-    case MOTESEAL_ECDSA_SECT163K1:
-        return MOTESEAL_SECT163K1_SIGNATURE_SIZE;
-    case MOTESEAL_SCHNORR_SECP160K1:
-        return MOTESEAL_SECP160K1_SCHNORR_SIZE;
-    case MOTESEAL_SCHNORR_SECT163K1:
-        return MOTESEAL_SECT163K1_SCHNORR_SIZE;
-    case MOTESEAL_BLS_BN158:
-    case MOTESEAL_ZSS_BN158:
-        return MOTESEAL_BN158_SIGNATURE_SIZE;
-    case MOTESEAL_BLS_SS353:
-    case MOTESEAL_ZSS_SS353:
-        return MOTESEAL_SS353_SIGNATURE_SIZE;
-#endif
+        MOTESEAL_SUITES(MOTESEAL_SIZE_CASE, MOTESEAL_SIZE_CASE, MOTESEAL_SIZE_CASE)
     default:
         return MOTESEAL_P256_SIGNATURE_SIZE;
     }

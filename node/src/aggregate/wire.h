@@ -2,8 +2,8 @@
 #ifndef MOTESEAL_AGGREGATE_WIRE_H
 #define MOTESEAL_AGGREGATE_WIRE_H
 
-#include "../command/frame.h"
-#include "../store/checksum.h"
+#include "../base/half.h"
+#include "../base/word.h"
 #include "moteseal/aggregate.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "alarm.h"
 
-#include "../store/checksum.h"
+#include "../base/word.h"
 #include "links.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "moteseal/command.h"
 
 #include "../base/libc.h"
-#include "../store/checksum.h"
+#include "../base/word.h"
 #include "alarm.h"
 #include "gossip.h"
 #include "ledger.h"

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "../base/half.h"
+
 /* The first byte: the version in its high half, and the kind. The paper's modes have 0x18 on.
  * docs/formats/README.md shares the first bytes out among the protocols. */
 enum {
@@ -31,17 +33,6 @@ enum {
 #define MOTESEAL_NETWORK_ID_SIZE 10U
 #define MOTESEAL_SHORT_DIGEST_SIZE 8U
 #define MOTESEAL_TAG_SIZE 8U
-
-static inline uint16_t moteseal_half_decode(const uint8_t bytes[2])
-{
-    return (uint16_t)((unsigned)bytes[0] << 8 | bytes[1]);
-}
-
-static inline void moteseal_half_encode(uint8_t bytes[2], uint16_t half)
-{
-    bytes[0] = (uint8_t)(half >> 8);
-    bytes[1] = (uint8_t)half;
-}
 
 static inline uint16_t moteseal_frame_signer(const uint8_t *frame)
 {

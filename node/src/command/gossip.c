@@ -1,7 +1,7 @@
 #include "gossip.h"
 
 #include "../base/libc.h"
-#include "../store/checksum.h"
+#include "../base/word.h"
 #include "attest.h"
 #include "ledger.h"
 #include "queue.h"

@@ -1,7 +1,7 @@
 #include "ledger.h"
 
 #include "../base/libc.h"
-#include "../store/checksum.h"
+#include "../base/word.h"
 #include "../store/layout.h"
 #include "links.h"
 

@@ -1,7 +1,7 @@
 #include "relay.h"
 
 #include "../base/libc.h"
-#include "../store/checksum.h"
+#include "../base/word.h"
 #include "attest.h"
 #include "links.h"
 #include "queue.h"

@@ -1,12 +1,11 @@
 /* What the monitor needs to measure BPV: a node whose storage is RAM, and a table that the host
  * serves through the probe, which takes no bus time. It has no place on a deployed mote. */
+#include "../common/ram_node.h"
 #include "moteseal/bpv.h"
 #include "probe.h"
 
 #define STORAGE_SIZE 320U
 #define TABLE_ROOM (UINT32_C(1) << 20) /* one erase unit */
-
-extern const moteseal_board monitor_board;
 
 /* The host finds these by name. */
 uint8_t harness_storage[STORAGE_SIZE];
@@ -14,27 +13,6 @@ moteseal_bpv harness_bpv;
 moteseal_node harness_node;
 moteseal_bpv_store harness_store;
 moteseal_status harness_start(uintptr_t internal);
-
-static void copy(uint8_t *out, const uint8_t *bytes, size_t size)
-{
-    while (size-- > 0) {
-        *out++ = *bytes++;
-    }
-}
-
-static bool read_storage(void *context, size_t offset, uint8_t *bytes, size_t size)
-{
-    (void)context;
-    copy(bytes, &harness_storage[offset], size);
-    return true;
-}
-
-static bool write_storage(void *context, size_t offset, const uint8_t *bytes, size_t size)
-{
-    (void)context;
-    copy(&harness_storage[offset], bytes, size);
-    return true;
-}
 
 /* A request is a letter, the address in four bytes, low first, the size, and any bytes to write. */
 static void ask(uint8_t letter, uint32_t address, size_t size)
@@ -81,9 +59,6 @@ moteseal_status harness_start(uintptr_t internal)
 {
     static const moteseal_flash flash = {NULL,       TABLE_ROOM,  TABLE_ROOM,
                                          read_table, write_table, erase_table};
-    static moteseal_board board = {
-        .storage_size = STORAGE_SIZE, .read = read_storage, .write = write_storage};
-    board.yield = monitor_board.yield;
     harness_store = (moteseal_bpv_store){&flash, 0, TABLE_ROOM, internal != 0};
-    return moteseal_node_start(&harness_node, &board);
+    return ram_node_start(&harness_node, harness_storage, STORAGE_SIZE);
 }

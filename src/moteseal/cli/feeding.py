@@ -13,9 +13,9 @@ from decimal import Decimal
 
 from moteseal.boards.sensors import SampleError, Sensors
 from moteseal.cli.printing import print_note
-from moteseal.demo.names import wire_names
 from moteseal.errors import InputError
 from moteseal.report import Reading
+from moteseal.report.names import wire_names
 from moteseal.tables.readings import Sample
 
 _WATCH_SECONDS = 0.2

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from moteseal.demo.names import wire_names
 from moteseal.errors import InputError
 from moteseal.report import CompactChannel, Reading, split_decimal
+from moteseal.report.names import wire_names
 from moteseal.tables.readings import Sample
 from moteseal.tables.table import quoted
 

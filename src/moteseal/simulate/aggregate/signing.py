@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from moteseal.demo.names import wire_names
 from moteseal.identity import SECRET_SIZE, SEED_SIZE, Identity
 from moteseal.keys import DEFAULT_SUITE
 from moteseal.native import ffi, lib
 from moteseal.report import split_decimal
+from moteseal.report.names import wire_names
 from moteseal.simulate.aggregate.network import STATION, Cost, Network
 from moteseal.simulate.charges import senml_report
 from moteseal.simulate.costs import UnitCosts

@@ -1,7 +1,7 @@
 import random
 
-from moteseal.demo.names import wire_names
 from moteseal.report import check_name
+from moteseal.report.names import wire_names
 
 
 def test_a_valid_name_is_not_displaced_by_a_mapped_one():

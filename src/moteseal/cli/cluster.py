@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from moteseal.cli.network import show_log, until_interrupted
 from moteseal.cli.printing import print_note
+from moteseal.cli.servers import show_log, until_interrupted
 
 if TYPE_CHECKING:
     from moteseal.boards.deployment import Deployment

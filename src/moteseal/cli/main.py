@@ -14,12 +14,13 @@ from moteseal.cli import (
     demo,
     fetch,
     fleet,
+    gateway,
     key_files,
     mesh,
-    network,
     nodes,
     plan,
     reproduce,
+    run_node,
     signatures,
     simulate,
     simulate_aggregate,
@@ -55,9 +56,9 @@ app.add_typer(simulate.app, name="simulate")
 app.command()(reproduce.reproduce)
 app.command()(plan.plan)
 app.command()(fetch.fetch)
-app.command()(network.node)
+app.command()(run_node.node)
 app.command()(cluster.cluster)
-app.command()(network.gateway)
+app.command()(gateway.gateway)
 app.add_typer(station.app, name="station")
 station.app.add_typer(station_queries.app)
 station.app.command()(station_bench.bench)

@@ -8,8 +8,8 @@ import typer
 from typer import Option
 
 from moteseal import defaults
-from moteseal.cli.network import MqttCa, MqttPasswordFile, Port, show_log, until_interrupted
 from moteseal.cli.printing import print_note
+from moteseal.cli.servers import MqttCa, MqttPasswordFile, Port, show_log, until_interrupted
 from moteseal.cli.suite_options import Insecure
 from moteseal.errors import InputError
 

@@ -1,11 +1,8 @@
-"""`moteseal node` and `moteseal gateway`: servers that run until they are interrupted."""
+"""`moteseal node`."""
 
-import logging
-import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,73 +11,13 @@ from typer import Argument, Option
 from moteseal import defaults
 from moteseal.cli import passphrases
 from moteseal.cli.printing import print_note
+from moteseal.cli.servers import Host, Port, until_interrupted
 from moteseal.cli.suite_options import Insecure
 from moteseal.cli.table_options import TableOptions, with_table_options
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
     from moteseal.boards.commands import CommandSetup
-
-Host = Annotated[str, Option(help="The address to listen on.")]
-Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
-MqttPasswordFile = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="The broker's password. [default: $MOTESEAL_MQTT_PASSWORD]"),
-]
-MqttCa = Annotated[
-    Path | None, Option(metavar="FILE", help="For mqtts://, if the system does not know its CA.")
-]
-
-_PARTING_SECONDS = 5
-
-
-def gateway(
-    serial_port: Annotated[str, Argument(help="Such as /dev/ttyUSB0, or what `node` printed.")],
-    baud: Annotated[int, Option(help="The serial port's speed.")] = defaults.BAUD,
-    host: Host = defaults.HOST,
-    coap_port: Port = defaults.COAP_PORT,
-    http_port: Port = defaults.HTTP_PORT,
-    station: Annotated[
-        str | None,
-        Option(metavar="URL", help="Forward to a station: coap://HOST, or mqtt[s]://BROKER."),
-    ] = None,
-    mqtt_password_file: MqttPasswordFile = None,
-    mqtt_ca: MqttCa = None,
-    fold: Annotated[
-        int | None, Option(metavar="COUNT", help="Forward this many BLS reports as one bundle.")
-    ] = None,
-    fold_delay: Annotated[
-        float | None,
-        Option(
-            metavar="SECONDS",
-            help=f"How long a report may wait for others. [default: {defaults.FOLD_SECONDS:g}]",
-        ),
-    ] = None,
-) -> None:
-    """Relay between a mote's serial port and CoAP and HTTP, and print the URLs."""
-    from moteseal.gateway import Addresses, Gateway
-    from moteseal.gateway.folding import Folding
-    from moteseal.gateway.uplink import find_station
-
-    addresses = Addresses(host, coap_port, http_port)
-    if station is None and (mqtt_password_file or mqtt_ca):
-        raise InputError("--mqtt-password-file and --mqtt-ca need --station")
-    if (station is None and fold is not None) or (fold is None and fold_delay is not None):
-        raise InputError("--fold needs --station, and --fold-delay needs --fold")
-    delay = defaults.FOLD_SECONDS if fold_delay is None else fold_delay
-    folding = None if fold is None else Folding(fold, delay)
-    found = None if station is None else find_station(station, mqtt_password_file, mqtt_ca)
-    show_log()
-    with (
-        until_interrupted(),
-        Gateway(serial_port, addresses, baud=baud, station=found, folding=folding) as relay,
-    ):
-        try:
-            print(relay.coap_url, relay.http_url, sep="\n", flush=True)
-            relay.wait()
-        finally:
-            if relay.uplink:
-                relay.uplink.flush(_PARTING_SECONDS)
 
 
 @with_table_options
@@ -191,15 +128,3 @@ def _command_setup(folder: Path, passphrase_file: Path | None, storage: Path) ->
 
     with Fleet(folder, passphrases.for_authority(passphrase_file)) as fleet:
         return find_setup(fleet, storage)
-
-
-@contextmanager
-def until_interrupted() -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        yield
-
-
-def show_log() -> None:
-    logging.basicConfig(format="moteseal: %(message)s")
-    logging.getLogger("coap").setLevel(logging.CRITICAL)  # we say ourselves what has failed

@@ -16,6 +16,7 @@ from moteseal.simulate.chance import stream
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, State
 from moteseal.simulate.harvest.capacitor import Capacitor
+from moteseal.simulate.link import Link
 from moteseal.simulate.plan import study
 from moteseal.simulate.plan.drain import Drain
 from moteseal.simulate.plan.estimates import estimate, student_t
@@ -26,7 +27,7 @@ from moteseal.simulate.plan.messages import Carrier, bundle_size, report_size
 from moteseal.simulate.plan.routes import Routes
 from moteseal.simulate.plan.scenario import Harvest
 from moteseal.simulate.plan.uplink import Uplink
-from moteseal.simulate.radio import Channel, Frame, Link
+from moteseal.simulate.radio import Channel, Frame
 from moteseal.tables.readings import Sample
 from moteseal.tables.weather import Weather
 from support import bundles

@@ -18,7 +18,7 @@ from moteseal.simulate.costs import (
     UnitCosts,
 )
 from moteseal.simulate.energy import MOTES
-from moteseal.simulate.radio import Link
+from moteseal.simulate.link import Link
 from support.command import moteseal, refusal
 from support.public_data import public_file
 

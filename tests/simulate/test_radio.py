@@ -6,7 +6,8 @@ from moteseal.simulate import topology
 from moteseal.simulate.chance import stream
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Meter, State
-from moteseal.simulate.radio import Channel, Frame, air_time
+from moteseal.simulate.link import air_time
+from moteseal.simulate.radio import Channel, Frame
 
 FULL = Frame(bytes(116), source=1)
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from random import Random
 
 from moteseal.simulate.energy import Mote, State
-from moteseal.simulate.radio import LARGEST_FRAME, MAC_BYTES, PHY_BYTES, TURNAROUND_S, air_time
+from moteseal.simulate.link import LARGEST_FRAME, MAC_BYTES, PHY_BYTES, TURNAROUND_S, air_time
 from moteseal.simulate.topology import SPACING_M, Topology
 
 STATION = -1  # in place of a node's index

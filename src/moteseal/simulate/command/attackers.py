@@ -12,7 +12,8 @@ from moteseal.simulate.chance import stream
 from moteseal.simulate.command.keys import STATION, Keys, address_of
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.scenario import Scenario
-from moteseal.simulate.radio import BROADCAST, Frame, Radio, Steps
+from moteseal.simulate.link import BROADCAST
+from moteseal.simulate.radio import Frame, Radio, Steps
 from moteseal.simulate.topology import Topology
 from moteseal.tables.positions import Point
 

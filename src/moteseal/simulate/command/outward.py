@@ -11,7 +11,8 @@ from simpy import Environment
 
 from moteseal.simulate.command.lockstep import PACKETS, Packet
 from moteseal.simulate.energy import State
-from moteseal.simulate.radio import Channel, Link, Radio, Steps
+from moteseal.simulate.link import Link
+from moteseal.simulate.radio import Channel, Radio, Steps
 from moteseal.simulate.topology import Topology
 from moteseal.tables.positions import Point
 

@@ -10,7 +10,8 @@ from moteseal.simulate.chance import stream
 from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys, random_secret
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.scenario import Scenario
-from moteseal.simulate.radio import BACKOFF_EXPONENTS, Frame
+from moteseal.simulate.link import BACKOFF_EXPONENTS
+from moteseal.simulate.radio import Frame
 
 _PAPERS_RELEASERS = (
     (topology.grid(), (1, 2, 6, 7, 11, 12)),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from moteseal.errors import InputError
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote
-from moteseal.simulate.radio import IEEE_802_15_4, Channel, Link
+from moteseal.simulate.link import IEEE_802_15_4, Link
+from moteseal.simulate.radio import Channel
 from moteseal.simulate.topology import Topology
 
 _MOST_RADIOS = 1000

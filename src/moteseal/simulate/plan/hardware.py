@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from moteseal.simulate.energy import Mote, State
+from moteseal.simulate.link import BITS_PER_S, Link
 from moteseal.simulate.plan.scenario import RadioKind, RadioSettings, Scenario
-from moteseal.simulate.radio import BITS_PER_S, Link
 
 _METRES_PER_S: dict[RadioKind, float] = {"802.15.4": math.inf, "acoustic": 1500.0}
 _DEFAULTS: dict[RadioKind, RadioSettings] = {

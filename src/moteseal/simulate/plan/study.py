@@ -8,6 +8,7 @@ from statistics import fmean
 from moteseal.simulate.aggregate.network import STATION
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.harvest.scenario import DAY_S
+from moteseal.simulate.link import MAC_BYTES, PHY_BYTES
 from moteseal.simulate.plan.drain import Drain
 from moteseal.simulate.plan.estimates import estimate
 from moteseal.simulate.plan.hardware import Busy, Hardware
@@ -19,7 +20,6 @@ from moteseal.simulate.plan.results import STATES, Candidate, NodeResult, Servic
 from moteseal.simulate.plan.routes import Routes
 from moteseal.simulate.plan.scenario import Scenario
 from moteseal.simulate.plan.uplink import Carried
-from moteseal.simulate.radio import MAC_BYTES, PHY_BYTES
 
 # As the library's defaults have them, in every node that takes commands.
 BEACON_S, BEACON_BYTES = 300.0, 6

@@ -13,17 +13,9 @@ from simpy import Environment, Event, Resource
 from moteseal.simulate.aggregate.network import STATION
 from moteseal.simulate.chance import stream
 from moteseal.simulate.energy import State
+from moteseal.simulate.link import BYTE_S, LARGEST_FRAME, PHY_BYTES, TURNAROUND_S, Link
 from moteseal.simulate.plan.messages import Flow, Message
-from moteseal.simulate.radio import (
-    BYTE_S,
-    LARGEST_FRAME,
-    PHY_BYTES,
-    TURNAROUND_S,
-    Channel,
-    Frame,
-    Link,
-    Steps,
-)
+from moteseal.simulate.radio import Channel, Frame, Steps
 from moteseal.simulate.topology import Topology
 
 MOST_TRIES = 4  # the default of macMaxFrameRetries, and the first

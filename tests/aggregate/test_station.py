@@ -11,7 +11,6 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.kdf import kbkdf
 
 from moteseal.aggregate import Flag, Ledger, Refusal, Station, wire
-from moteseal.aggregate.channels import encode_slot
 from moteseal.aggregate.ledger import WINDOW, ClusterRecord, Grant, Inquiry, NodeRecord
 from moteseal.errors import InputError
 from support.clusters import CLUSTER, DOOR, HEAT, Site, alterations, flipped, heats, station_secret
@@ -51,8 +50,8 @@ def test_the_host_encodes_a_slot_as_the_c_does(heat):
     site, values = Site(1), {"heat": Decimal(heat), "door": Decimal(1)}
     sealed = wire.parse_aggregate(site.gather(1, [site.motes[1].seal(1, values)]), 1, 2)
     key = site.station.ledger.nodes[1].grants[-1].key
-    assert wire.unseal(key, 1, b"", sealed, sealed.shares[0])[1] == encode_slot(
-        [HEAT, DOOR], values
+    assert wire.unseal(key, 1, b"", sealed, sealed.shares[0])[1] == (
+        HEAT.encode(values["heat"]) | DOOR.encode(values["door"]) << HEAT.bits
     )
 
 

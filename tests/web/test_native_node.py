@@ -12,7 +12,7 @@ import pytest
 from moteseal import native
 from moteseal.boards.catalog import find_board
 from moteseal.boards.emulator import ProbeProcess
-from moteseal.boards.node import MAX_READINGS, run_node
+from moteseal.boards.node import run_node
 from moteseal.errors import InputError
 from moteseal.gateway import Addresses
 from moteseal.report import Reading
@@ -27,12 +27,12 @@ NATIVE = find_board("native")
 
 def test_the_largest_sample_fits_with_the_largest_nonce(tmp_path):
     value, time = Decimal(f"{-(2**63)}e-128"), datetime.max.replace(tzinfo=UTC)
-    sample = [Reading(f"{n:032}", value, "u" * 32) for n in range(MAX_READINGS)]
+    sample = [Reading(f"{n:032}", value, "u" * 32) for n in range(64)]
     with (
         run_node(NATIVE, provision(tmp_path), coupons=False) as node,
         coap_client(node.coap_url) as client,
     ):
-        assert node.sensors.capacity.readings == MAX_READINGS
+        assert node.sensors.capacity.readings == 64
         node.sense(sample, time)
         assert curl(node.http_url) == sign_report(SECRET, NAME, 0, sample, time)
         fresh = fetch_blocks(client.ask, bytes(32))

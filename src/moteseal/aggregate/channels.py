@@ -109,16 +109,6 @@ def slot_size(channels: Iterable[Channel]) -> int:
     return (sum(channel.bits for channel in channels) + 7) // 8
 
 
-def encode_slot(channels: Sequence[Channel], values: Mapping[str, Decimal | None]) -> int:
-    """The codes side by side, the first channel's lowest. A name left out has no reading."""
-    if unknown := values.keys() - {channel.name for channel in channels}:
-        raise InputError(f"the node has no channel {min(unknown)!r}")
-    slot = 0
-    for channel in reversed(channels):
-        slot = slot << channel.bits | channel.encode(values.get(channel.name))
-    return slot
-
-
 def decode_slot(channels: Sequence[Channel], slot: int) -> dict[str, Value]:
     """Raises InputError for a slot that `encode_slot` never gives."""
     values = {}

@@ -28,7 +28,6 @@ class FlashChip:
     read_a: float
     write_a: float
     """While it programs or erases."""
-    idle_a: float
 
     def unit_slots(self, secret_size: int) -> int:
         return self.unit_size // (TAG_SIZE + secret_size)
@@ -67,7 +66,6 @@ M25P80 = FlashChip(
     erase_s=0.6,
     read_a=4e-3,
     write_a=15e-3,
-    idle_a=1e-6,
 )
 AT45DB = FlashChip(
     "at45db",
@@ -78,6 +76,5 @@ AT45DB = FlashChip(
     erase_s=8e-3,
     read_a=4e-3,
     write_a=15e-3,
-    idle_a=2e-6,
 )
 CHIPS = {chip.name: chip for chip in (M25P80, AT45DB)}

@@ -21,8 +21,6 @@ from moteseal.identity import build_settings
 from moteseal.keys import Suite
 from moteseal.report import Layout, Reading
 
-MAX_READINGS = 64  # in a sample on the native node; for a mote, see `sensors.capacity`
-
 _NATIVE_NONCE_INTERVAL = 1
 _MAX_NONCE_INTERVAL = 24 * 3600
 _LISTENING = struct.Struct(">xHH")

@@ -81,7 +81,6 @@ class Map:
     station: Place
     links: str  # an SVG path
     aspect: float  # width over height
-    width_m: float
     oblique: bool  # the nodes lie in no plane of two axes
     radius: float  # of a node, as SVG's percentage of the diagonal
 
@@ -114,7 +113,7 @@ def draw_map(layout: Topology) -> Map:
     links = _path(pairs) if len(pairs) <= _MOST_LINKS else ""
     radius_m = min(0.2 * math.sqrt(wide * high / len(nodes)), 0.02 * longest)
     radius = 100 * radius_m / (math.hypot(wide, high) / math.sqrt(2))
-    return Map(nodes, station, links, round(wide / high, 3), wide, oblique, round(radius, 2))
+    return Map(nodes, station, links, round(wide / high, 3), oblique, round(radius, 2))
 
 
 def _path(pairs: Iterable[tuple[Place, Place]]) -> str:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from moteseal.cli.printing import AsJson
+
 if TYPE_CHECKING:
     from moteseal.bench.measure import Result
 
@@ -21,7 +23,7 @@ def bench(
         int | None, typer.Option(help="MOTESEAL_SPEED, from 1 (smallest) to 4 (largest tables).")
     ] = None,
     profile: Annotated[bool, typer.Option("--profile", help="Add the cost by function.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure cycles, time, energy, stack and flash in a board's emulator."""
     from moteseal.bench.measure import measure

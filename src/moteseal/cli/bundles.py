@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moteseal.cli.printing import print_note, print_report
+from moteseal.cli.printing import AsJsonLines, print_note, print_report
 from moteseal.cli.signatures import At, Crl, File, parse_time
 from moteseal.cli.suite_options import Insecure
 from moteseal.files import PUBLIC_MODE, new_files, read_file
@@ -45,7 +45,7 @@ def verify(
     crl: Crl = None,
     at: At = None,
     insecure: Insecure = False,
-    as_json: Annotated[bool, typer.Option("--json", help="One object on each line.")] = False,
+    as_json: AsJsonLines = False,
 ) -> None:
     """Check a bundle, and print its readings if every report in it passes."""
     from moteseal.certificates import load_certificate, load_crl

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moteseal import defaults
-from moteseal.cli.printing import print_note, print_report
+from moteseal.cli.printing import AsJsonLines, print_note, print_report
 from moteseal.cli.suite_options import Insecure
 from moteseal.errors import InputError
 
@@ -60,7 +60,7 @@ def fetch(
         Path | None, typer.Option(metavar="DIR", help="Keep reports as DIR/NODE/COUNTER.cose.")
     ] = None,
     insecure: Insecure = False,
-    as_json: Annotated[bool, typer.Option("--json", help="One object on each line.")] = False,
+    as_json: AsJsonLines = False,
 ) -> None:
     """Get a node's report, and print its readings if every check passes."""
     from moteseal.client import Client, ClientError

@@ -21,7 +21,7 @@ from moteseal.cli.fleet_options import (
     warn_of_stale_crl,
 )
 from moteseal.cli.passphrases import AuthorityPassphraseFile, KeyPassphraseFile
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.suite_options import Curve, Insecure, Scheme
 from moteseal.errors import InputError
 
@@ -98,9 +98,7 @@ def add(
 
 
 @app.command("list")
-def list_nodes(
-    folder: Folder = HERE, as_json: Annotated[bool, typer.Option("--json")] = False
-) -> None:
+def list_nodes(folder: Folder = HERE, as_json: AsJson = False) -> None:
     """Show each node's status, expiry date, number of exports, scheme and curve."""
     with open_fleet(folder) as fleet:
         if as_json:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.errors import InputError
 from moteseal.files import replace_file
 
@@ -23,7 +23,7 @@ def plan(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a report with maps and charts.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON object.")] = False,
+    as_json: AsJson = False,
     insecure: Annotated[
         bool, Option("--insecure", help="Also compare weak curves and the papers' modes.")
     ] = False,

@@ -2,10 +2,15 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 if TYPE_CHECKING:
     from moteseal.report import Report
+
+AsJson = Annotated[bool, Option("--json", help="Give the result as JSON.")]
+AsJsonLines = Annotated[bool, Option("--json", help="Print one JSON object on each line.")]
 
 
 def print_note(note: object) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from moteseal.cli.printing import AsJson
 from moteseal.cli.table_options import TableOptions, with_table_options
 from moteseal.errors import InputError
 
@@ -19,7 +20,7 @@ def reproduce(
         Path | None,
         Option(metavar="FILE", help="Sun and wind for Ateniese et al., such as a TMY3 file."),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
+    as_json: AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print the manual's page.")] = False,
     *,
     table: TableOptions,

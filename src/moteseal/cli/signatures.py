@@ -8,7 +8,7 @@ import typer
 
 from moteseal.cli import passphrases
 from moteseal.cli.passphrases import KeyPassphraseFile
-from moteseal.cli.printing import print_bytes, print_report
+from moteseal.cli.printing import AsJson, print_bytes, print_report
 from moteseal.cli.suite_options import Curve, Insecure, Scheme
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.files import PUBLIC_MODE, new_files, read_file
@@ -86,7 +86,7 @@ def verify(
         float | None, typer.Option(metavar="SECONDS", help="Refuse an older report.")
     ] = None,
     at: At = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a report as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check a signature, a COSE_Sign1 message or a stored report.
 

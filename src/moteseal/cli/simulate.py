@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.table_options import Columns, DecimalMark, Encoding, Separator, TableOptions
 from moteseal.errors import InputError
 
@@ -67,7 +67,7 @@ def command(
     replays: Annotated[int, Option(metavar="N", help="Extra radios that replay frames.")] = 0,
     reboots: Annotated[int, Option(metavar="N", help="Nodes that reboot in the flood.")] = 0,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON object.")] = False,
+    as_json: AsJson = False,
     columns: Columns = None,
     decimal: DecimalMark = None,
     separator: Separator = None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.simulate import read_layout
 from moteseal.cli.table_options import TableOptions, with_table_options
 from moteseal.errors import InputError
@@ -48,7 +48,7 @@ def aggregate(
     ] = 0.0,
     reboots: Annotated[int, Option(metavar="N", help="Reboots, of random nodes and times.")] = 0,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON object.")] = False,
+    as_json: AsJson = False,
     *,
     table: TableOptions,
 ) -> None:

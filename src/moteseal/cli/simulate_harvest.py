@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.table_options import TableOptions, with_table_options
 from moteseal.errors import InputError
 
@@ -56,7 +56,7 @@ def harvest(
     surplus: Annotated[float | None, _number("SHARE", "Fill any room from here.")] = None,
     step: Annotated[float | None, _number("SECONDS", "The longest step of time.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="For plots.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print a JSON object.")] = False,
+    as_json: AsJson = False,
     *,
     table: TableOptions,
 ) -> None:

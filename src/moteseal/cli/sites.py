@@ -12,7 +12,7 @@ from moteseal.cli import table_options
 from moteseal.cli.fleet_options import HERE, Folder, open_fleet, remind_of_site
 from moteseal.cli.mesh import HeaderFile, PositionsFile, Range, Speed
 from moteseal.cli.passphrases import AuthorityPassphraseFile
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,8 +23,6 @@ app = typer.Typer()
 
 _CHANNEL = "NAME:LOW:HIGH:RESOLUTION[:UNIT]"
 _NAMES_SHOWN = 5
-
-AsJson = Annotated[bool, typer.Option("--json")]
 
 
 @app.command()

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from moteseal.cli.printing import AsJson
+
 _KINDS = "aggregates", "reports"
 
 
@@ -21,7 +23,7 @@ def bench(
         str | None,
         typer.Option(help="A new file or an empty PostgreSQL database, to fill and leave."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure how fast one core verifies and stores readings. It takes a few minutes."""
     from moteseal.station.benchmark.measure import measure

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moteseal import defaults
+from moteseal.cli.printing import AsJson
 from moteseal.errors import InputError
 from moteseal.files import PUBLIC_MODE, new_files
 
@@ -40,7 +41,6 @@ Since = Annotated[
     typer.Option(metavar="TIME", help="ISO 8601 (UTC if it has no zone), or 24h for a day ago."),
 ]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Likewise, and not included.")]
-Json = Annotated[bool, typer.Option("--json", help="Write a JSON array.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Write CSV.")]
 
 
@@ -59,7 +59,7 @@ def query(
     every: Annotated[
         str | None, typer.Option(metavar="DURATION", help="A row for each period, such as 1h.")
     ] = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
     as_csv: Csv = False,
 ) -> None:
     """Show each channel's count, minimum, maximum, mean and median."""
@@ -84,7 +84,7 @@ def export(
     details: Annotated[
         bool, typer.Option("--details", help="Add units and flagged readings, as JSON has.")
     ] = False,
-    as_json: Json = False,
+    as_json: AsJson = False,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A new file; .json implies --json. [default: print]"),
@@ -116,7 +116,7 @@ def reports(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder, for `moteseal verify`.")
     ] = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Write signed reports whole, with their certificates."""
     from moteseal.station.evidence import write_reports
@@ -141,7 +141,7 @@ def _add_listing(name: str, purpose: str) -> None:
         cluster: Clusters = None,
         since: Since = None,
         until: Until = None,
-        as_json: Json = False,
+        as_json: AsJson = False,
         as_csv: Csv = False,
     ) -> None:
         from moteseal.station.queries import LISTS

@@ -9,7 +9,7 @@ from moteseal import defaults
 from moteseal.cli import passphrases
 from moteseal.cli.fleet_options import HERE, Folder, SecretFile, open_fleet
 from moteseal.cli.passphrases import AuthorityPassphraseFile, KeyPassphraseFile
-from moteseal.cli.printing import print_note
+from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.sending import FrameFile, Timeout, To, check_route, pass_on
 from moteseal.errors import InputError
 
@@ -45,9 +45,7 @@ def issue(
 
 
 @app.command("list")
-def list_users(
-    folder: Folder = HERE, as_json: Annotated[bool, typer.Option("--json")] = False
-) -> None:
+def list_users(folder: Folder = HERE, as_json: AsJson = False) -> None:
     """Show each user's signer number, status and expiry date."""
     with open_fleet(folder) as fleet:
         users = fleet.users.all()

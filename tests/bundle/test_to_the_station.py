@@ -14,6 +14,7 @@ from moteseal.errors import InputError
 from moteseal.gateway.broker import Broker
 from moteseal.gateway.folding import Folding
 from moteseal.gateway.frames import Frame, Kind
+from moteseal.gateway.receipts import Route
 from moteseal.gateway.uplink import Uplink
 from moteseal.station import messages, schema
 from moteseal.station.evidence import write_reports
@@ -54,7 +55,7 @@ def test_each_reading_is_stored_once_and_can_be_checked_again(fleet, database_ur
         ingest = Ingest(engine, site, trust)
 
         def take(*payloads):
-            return ingest.take([messages.Message(messages.Kind.REPORT, each) for each in payloads])
+            return ingest.take([messages.Message(Route.REPORTS, each) for each in payloads])
 
         take(A)
         kept = bundle([A, B])

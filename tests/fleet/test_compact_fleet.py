@@ -18,12 +18,13 @@ from moteseal.client.archives import verify_archive
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
 from moteseal.fleet.key_server import serve_keys
+from moteseal.gateway.receipts import Route, Status
 from moteseal.keys import SUITES, find_suite
 from moteseal.report import CompactChannel, Reading, Report
 from moteseal.report.bundle import Bundle
 from moteseal.station.evidence import write_reports
 from moteseal.station.ingest import Ingest
-from moteseal.station.messages import Kind, Message, Status
+from moteseal.station.messages import Message
 from moteseal.station.schema import open_database
 from moteseal.station.selection import Selection
 from moteseal.station.trust import Trust, TryLaterError
@@ -167,7 +168,7 @@ def test_a_station_stores_reports_and_bundles_for_a_third_party(fleet):
     with Trust(site, fleet.directory) as trust:
         ingest = Ingest(engine, site, trust)
         for status in (Status.STORED, Status.DUPLICATE):
-            receipts = ingest.take([Message(Kind.REPORT, each) for each in (single, bundle)])
+            receipts = ingest.take([Message(Route.REPORTS, each) for each in (single, bundle)])
             assert [receipt.status for receipt in receipts] == [status] * 2
     write_reports(engine, Selection(), Path("evidence"))
     engine.dispose()

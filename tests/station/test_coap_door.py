@@ -67,7 +67,7 @@ def test_each_kind_is_stored_once_and_a_forgery_never(farm, server):
         assert status(server, path, message) == ("2.04", "stored")
         assert status(server, path, message) == ("2.04", "duplicate")
     assert farm.stored() == sorted(farm.expected)
-    counted = 'moteseal_messages_total{door="coap",kind="report",verdict="duplicate"} 1.0'
+    counted = 'moteseal_messages_total{door="coap",route="reports",status="duplicate"} 1.0'
     assert counted in httpx.get(f"{server.http_url}/metrics", trust_env=False).text
 
 

@@ -56,7 +56,7 @@ def test_the_gateway_command_takes_frames_up_and_orders_down(farm, mote):
                 gateway.terminate()
         assert gateway.returncode == 0
         assert b"duplicate" in ask(server.coap_url, "failures", farm.failure(10)).payload
-        labels = {"door": "coap", "kind": "frame", "verdict": "refused"}
+        labels = {"door": "coap", "route": "frames", "status": "refused"}
         assert not server.metrics.registry.get_sample_value("moteseal_messages_total", labels)
 
 

@@ -10,9 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from moteseal.database import writing
 from moteseal.errors import InputError
+from moteseal.gateway.receipts import Route, Status
 from moteseal.station import access, http, queries, snapshots
 from moteseal.station.listing import Listing
-from moteseal.station.messages import Kind, Status
 from moteseal.station.metrics import Metrics
 from moteseal.station.schema import open_database
 from support.stored import insert_readings, reading_row
@@ -141,13 +141,13 @@ def test_health_and_metrics_follow_the_broker_and_the_database(engine, tmp_path)
         assert answer.status_code == 503
         assert str(tmp_path) not in answer.text
 
-    metrics.count_message("coap", Kind.REPORT, Status.STORED)
+    metrics.count_message("coap", Route.REPORTS, Status.STORED)
     samples = {
         (sample.name, *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(get(app, "/metrics").text)
         for sample in family.samples
     }
-    assert samples["moteseal_messages_total", "coap", "report", "stored"] == 1
+    assert samples["moteseal_messages_total", "coap", "reports", "stored"] == 1
     assert (samples["moteseal_healthy", "database"], samples["moteseal_healthy", "broker"]) == (
         0,
         1,

@@ -9,9 +9,10 @@ from cryptography import x509
 from ecdsa import NIST256p
 
 from moteseal.errors import InputError
+from moteseal.gateway.receipts import Route, Status
 from moteseal.report import Sign1, to_microseconds
 from moteseal.station import schema
-from moteseal.station.messages import Kind, Message, Status
+from moteseal.station.messages import Message
 from moteseal.station.store import queues
 from support.clusters import flipped
 from support.ingest import LONE, PERIOD, frame, statuses
@@ -99,7 +100,7 @@ def test_reports_at_the_edges_of_the_format_are_stored(farm):
 def test_the_other_form_of_a_signature_is_a_duplicate(farm):
     message = farm.report(5)
     negated = NIST256p.order - int.from_bytes(message.payload[-32:])
-    twin = Message(Kind.REPORT, message.payload[:-32] + negated.to_bytes(32))
+    twin = Message(Route.REPORTS, message.payload[:-32] + negated.to_bytes(32))
     assert statuses(farm.worker().take([message, twin])) == ["stored", "duplicate"]
 
 
@@ -127,9 +128,9 @@ def test_no_damaged_message_spoils_its_batch_or_adds_a_reading(farm):
     worker, chance = farm.worker(), random.Random(5)
     farm.join(worker)
     good = [farm.aggregate(), farm.report(1), farm.failure(1), frame(farm.motes[4].boot())]
-    bad = [Message(each.kind, damaged(each.payload, chance)) for each in good for _ in range(100)]
-    bad += [Message(kind, each.payload) for each in good for kind in Kind if kind != each.kind]
-    bad += [Message(kind, junk) for kind in Kind for junk in (b"", b"\0", b"\x81" * 100_000)]
+    bad = [Message(each.route, damaged(each.payload, chance)) for each in good for _ in range(100)]
+    bad += [Message(route, each.payload) for each in good for route in Route if route != each.route]
+    bad += [Message(route, junk) for route in Route for junk in (b"", b"\0", b"\x81" * 100_000)]
     receipts = worker.take(bad + good)
     assert {receipt.status for receipt in receipts[:-4]} == {Status.REFUSED}
     assert statuses(receipts[-4:]) == ["stored"] * 4

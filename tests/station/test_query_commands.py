@@ -11,11 +11,12 @@ from moteseal.aggregate.site import Site
 from moteseal.client.stored import verify_stored
 from moteseal.database import writing
 from moteseal.errors import InputError
+from moteseal.gateway.receipts import Route, Status
 from moteseal.keys import SecretKey
 from moteseal.station import schema
 from moteseal.station.evidence import write_reports
 from moteseal.station.ingest import Ingest
-from moteseal.station.messages import Kind, Message, Status
+from moteseal.station.messages import Message
 from moteseal.station.queries import list_reports, list_values
 from moteseal.station.selection import Selection
 from moteseal.station.trust import Trust
@@ -50,7 +51,7 @@ def ingest_across_a_change_of_key(engine, keys):
         with Trust(site, keys) as trust:
             for counter, time in times.items():
                 messages.append(sign_report(key, "roof", counter, [("t", "21.50", "Cel")], time))
-                [receipt] = Ingest(engine, site, trust).take([Message(Kind.REPORT, messages[-1])])
+                [receipt] = Ingest(engine, site, trust).take([Message(Route.REPORTS, messages[-1])])
                 assert receipt.status is Status.STORED
     return messages
 

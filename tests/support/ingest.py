@@ -11,9 +11,10 @@ import sqlalchemy as sql
 from moteseal.aggregate import Cluster, Member, order_address
 from moteseal.aggregate.site import Site
 from moteseal.database import reading
+from moteseal.gateway.receipts import Route
 from moteseal.station import schema
 from moteseal.station.ingest import Ingest
-from moteseal.station.messages import Kind, Message
+from moteseal.station.messages import Message
 from moteseal.station.schema import open_database
 from moteseal.station.trust import Trust
 from support.clusters import DOOR, HEAT, Mote, station_secret
@@ -90,12 +91,12 @@ class Farm(ExitStack):
 
     def report(self, counter, readings=(("heat", "21.50", "Cel"),), address=LONE, **options):
         signed = sign_report(self.keys[address], f"n{address}", counter, readings, **options)
-        return Message(Kind.REPORT, signed)
+        return Message(Route.REPORTS, signed)
 
     def failure(self, counter, address=1):
         body = b"\x15" + address.to_bytes(2) + counter.to_bytes(6) + bytes([0, 3, 0, 1, 0, 2])
         return Message(
-            Kind.FAILURE, body + hmac.digest(self.motes[address].key, body, "sha256")[:8]
+            Route.FAILURES, body + hmac.digest(self.motes[address].key, body, "sha256")[:8]
         )
 
     def rows(self, table, columns, *conditions):
@@ -107,7 +108,7 @@ class Farm(ExitStack):
 
 
 def frame(payload):
-    return Message(Kind.FRAME, payload)
+    return Message(Route.FRAMES, payload)
 
 
 def statuses(receipts):

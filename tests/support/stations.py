@@ -18,9 +18,10 @@ import sqlalchemy as sql
 from moteseal.aggregate import Cluster, Member, order_address
 from moteseal.aggregate.site import Site
 from moteseal.fleet import Fleet
+from moteseal.gateway.receipts import Route
 from moteseal.keys import SecretKey
 from moteseal.station.ingest import Ingest
-from moteseal.station.messages import Kind, Message
+from moteseal.station.messages import Message
 from moteseal.station.schema import open_database, readings
 from moteseal.station.server import Server
 from moteseal.station.trust import Trust
@@ -74,7 +75,7 @@ class LiveFarm:
 
     def enrol(self):
         """In round 1, so that all the rounds since can be sent at once."""
-        offers = [Message(Kind.FRAME, mote.boot()) for mote in self.motes.values()]
+        offers = [Message(Route.FRAMES, mote.boot()) for mote in self.motes.values()]
         with Trust(self.site, None) as trust:
             ingest = Ingest(self.engine, self.site, trust, clock=lambda: self.site.origin)
             for receipt in ingest.take(offers):

@@ -18,8 +18,11 @@ class Route(StrEnum):
     """A CoAP path, and the last level of an MQTT topic."""
 
     FRAMES = "frames"
+    """An offer, aggregate, single or status of the aggregation protocol."""
     REPORTS = "reports"
+    """Signed readings, as a COSE_Sign1 or a bundle."""
     FAILURES = "failures"
+    """A node's report of forged commands."""
 
 
 class Status(StrEnum):

@@ -20,7 +20,7 @@ from moteseal.gateway.receipts import (
 )
 from moteseal.gateway.trouble import Trouble, log
 from moteseal.station.ingest import Ingest
-from moteseal.station.messages import BATCH_SIZE, Kind, Message, Order
+from moteseal.station.messages import BATCH_SIZE, Message, Order
 from moteseal.station.metrics import Door, Metrics
 
 _Result = TypeVar("_Result")
@@ -30,7 +30,6 @@ MAX_WAITING = 1024
 _TICK_SECONDS = 1.0
 _BULLETIN_SIZE = 960  # of its orders in JSON, so that the whole is one CoAP message
 _REASON_SIZE = 160
-_KINDS = {Route.FRAMES: Kind.FRAME, Route.REPORTS: Kind.REPORT, Route.FAILURES: Kind.FAILURE}
 
 
 class _Visit(NamedTuple):
@@ -65,7 +64,7 @@ class Desk:
 
     def submit(self, door: Door, route: Route, payload: bytes) -> Future[Receipt]:
         """Never blocks. The receipt is set after the commit, or says that there was none."""
-        visit = _Visit(door, Message(_KINDS[route], payload), Future())
+        visit = _Visit(door, Message(route, payload), Future())
         if len(payload) > MAX_MESSAGE_SIZE:
             self._answer(visit, Status.REFUSED, f"it is over {MAX_MESSAGE_SIZE:,} bytes")
         elif self._visits.qsize() >= MAX_WAITING:
@@ -145,7 +144,7 @@ class Desk:
         else:
             self._storing.clear()
             for visit, receipt in zip(batch, receipts, strict=True):
-                self._answer(visit, Status(receipt.status.value), receipt.detail, receipt.orders)
+                self._answer(visit, receipt.status, receipt.detail, receipt.orders)
 
     def _isolate(self, batch: list[_Visit]) -> None:
         """A message that meets a bug must not hold up the others."""
@@ -160,7 +159,7 @@ class Desk:
     def _answer(
         self, visit: _Visit, status: Status, reason: str, orders: Sequence[bytes] = ()
     ) -> None:
-        self._metrics.count_message(visit.door, visit.message.kind, status)
+        self._metrics.count_message(visit.door, visit.message.route, status)
         self._metrics.orders.inc(len(orders))
         digest = digest_of(visit.message.payload)
         visit.receipt.set_result(Receipt(digest, status, reason[:_REASON_SIZE], orders))

@@ -12,9 +12,10 @@ from moteseal.certificates import to_der
 from moteseal.client.refusals import Reason, RefusedError
 from moteseal.database import reading, writing
 from moteseal.errors import InputError
+from moteseal.gateway.receipts import Route, Status
 from moteseal.report import to_microseconds
 from moteseal.report.bundle import is_bundle
-from moteseal.station.messages import Kind, Message, Order, Outgoing, Receipt, Status
+from moteseal.station.messages import Message, Order, Outgoing, Receipt
 from moteseal.station.store import queues
 from moteseal.station.store.batch import Batch, Roster
 from moteseal.station.store.ledgers import Held, Ledgers, SiteChangedError
@@ -57,15 +58,15 @@ class Ingest:
 
     def take(self, messages: Sequence[Message]) -> list[Receipt]:
         """One transaction. When it returns, all that it calls stored or duplicate is on disk."""
-        payloads: dict[Kind, dict[int, bytes]] = {kind: {} for kind in Kind}
+        payloads: dict[Route, dict[int, bytes]] = {route: {} for route in Route}
         for at, message in enumerate(messages):
-            payloads[message.kind][at] = bytes(message.payload)
+            payloads[message.route][at] = bytes(message.payload)
         # Signatures are slow and may need the key server, so no lock is held for them.
         receipts: dict[int, Receipt] = {}
-        reports = _check(self._check_reports, payloads[Kind.REPORT], receipts)
-        failures = _check(self._trust.check_failure, payloads[Kind.FAILURE], receipts)
+        reports = _check(self._check_reports, payloads[Route.REPORTS], receipts)
+        failures = _check(self._trust.check_failure, payloads[Route.FAILURES], receipts)
         revoked = self._trust.revoked()
-        routes = self._route(payloads[Kind.FRAME], revoked, receipts)
+        routes = self._route(payloads[Route.FRAMES], revoked, receipts)
         if reports or failures or routes:
             with writing(self._engine) as connection:
                 held = self._ledgers.hold(connection, sorted(set(routes.values())))
@@ -73,7 +74,7 @@ class Ingest:
                 batch = Batch(self._roster, now, outbox=self._outbox)
                 round_ = self._site.round_at(now)
                 for at, cluster in routes.items():
-                    frame = payloads[Kind.FRAME][at]
+                    frame = payloads[Route.FRAMES][at]
                     receipts[at] = _receive(held[cluster], frame, round_, revoked, batch)
                 receipts |= store_reports(connection, batch, reports, self._authority)
                 receipts |= store_failures(connection, batch.now, failures)

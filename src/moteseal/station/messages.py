@@ -1,37 +1,23 @@
 """What gateways hand to the station, and what they get back."""
 
 from dataclasses import dataclass
-from enum import Enum
+
+from moteseal.gateway.receipts import Route, Status
 
 BATCH_SIZE = 256
 """The most messages that a busy server commits at once."""
 
 
-class Kind(Enum):
-    FRAME = "frame"
-    """An offer, aggregate, single or status of the aggregation protocol."""
-    REPORT = "report"
-    """Signed readings, as a COSE_Sign1 or a bundle."""
-    FAILURE = "failure"
-    """A node's report of forged commands."""
-
-
-class Status(Enum):
-    STORED = "stored"
-    DUPLICATE = "duplicate"
-    REFUSED = "refused"
-    LATER = "later"
-    """It could not be checked. This is the only status after which the sender must keep it."""
-
-
 @dataclass(frozen=True, slots=True)
 class Message:
-    kind: Kind
+    route: Route
     payload: bytes
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
+    """What ingest made of a message. The desk tells the gateway a part of it."""
+
     status: Status
     reason: str = ""
     """For REFUSED and LATER: one of a few words, such as `malformed`, fit to label a metric."""

@@ -1,9 +1,10 @@
 """What one worker counts for Prometheus. No label takes its value from a message."""
 
-from enum import Enum
 from typing import Literal
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+from moteseal.gateway.receipts import Route, Status
 
 Door = Literal["coap", "mqtt"]
 
@@ -14,7 +15,7 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        self._messages = self._counter("messages", "Messages answered.", "door", "kind", "verdict")
+        self._messages = self._counter("messages", "Messages answered.", "door", "route", "status")
         self.orders = self._counter("orders", "Orders handed to gateways.")
         self.republished = self._counter("republished", "Publications that the broker accepted.")
         self.failed_commits = self._counter("failed_commits", "Batches that were not stored.")
@@ -25,9 +26,9 @@ class Metrics:
             registry=self.registry,
         )
 
-    def count_message(self, door: Door, kind: Enum, verdict: Enum) -> None:
+    def count_message(self, door: Door, route: Route, status: Status) -> None:
         """Enumerations keep the number of series fixed, whatever arrives."""
-        self._messages.labels(door, kind.name.lower(), verdict.name.lower()).inc()
+        self._messages.labels(door, route.value, status.value).inc()
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"moteseal_{name}", meaning, labels, registry=self.registry)

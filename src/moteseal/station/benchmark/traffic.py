@@ -13,13 +13,14 @@ from moteseal.boards.catalog import find_board
 from moteseal.certificates import to_pem
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.fleet.authority import Authority
+from moteseal.gateway.receipts import Route
 from moteseal.identity import SEED_SIZE, Identity
 from moteseal.keys import SecretKey
 from moteseal.native import ffi, lib
 from moteseal.report import to_microseconds
 from moteseal.simulate.aggregate.node import Node
 from moteseal.simulate.storage import Storage
-from moteseal.station.messages import Kind, Message
+from moteseal.station.messages import Message
 
 CLUSTER_SIZE = 20
 
@@ -88,18 +89,18 @@ class Traffic:
         for sensor in self._sensors.values():
             sensor.start_epoch()
             sensor.storage.begin()
-        return self._shuffled(Kind.FRAME, (each.offer or b"" for each in self._sensors.values()))
+        return self._shuffled(Route.FRAMES, (each.offer or b"" for each in self._sensors.values()))
 
     def deliver(self, orders: Iterable[bytes]) -> None:
         for order in orders:
             self._sensors[order_address(order) or 0].receive(order, self.round)
 
     def aggregates(self) -> list[Message]:
-        return self._shuffled(Kind.FRAME, map(self._aggregate, self.site.clusters))
+        return self._shuffled(Route.FRAMES, map(self._aggregate, self.site.clusters))
 
     def reports(self) -> list[Message]:
         now, sensors = self.now(), self._sensors.values()
-        return self._shuffled(Kind.REPORT, (each.sign(self._measure(), now) for each in sensors))
+        return self._shuffled(Route.REPORTS, (each.sign(self._measure(), now) for each in sensors))
 
     def _aggregate(self, cluster: Cluster) -> bytes:
         head = self._sensors[cluster.heads[0]]
@@ -114,8 +115,8 @@ class Traffic:
         self.total += steps * _CHANNEL.resolution
         return steps
 
-    def _shuffled(self, kind: Kind, payloads: Iterable[bytes]) -> list[Message]:
+    def _shuffled(self, route: Route, payloads: Iterable[bytes]) -> list[Message]:
         """Arriving in the order of an index would flatter it."""
-        messages = [Message(kind, payload) for payload in payloads]
+        messages = [Message(route, payload) for payload in payloads]
         self._chance.shuffle(messages)
         return messages

@@ -7,10 +7,11 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from moteseal.gateway.receipts import Status
 from moteseal.report import to_microseconds
 from moteseal.report.bundle import is_bundle
 from moteseal.station import schema
-from moteseal.station.messages import Receipt, Status
+from moteseal.station.messages import Receipt
 from moteseal.station.store.batch import Batch
 from moteseal.station.store.rows import insert_new
 from moteseal.station.trust import SignedFailure, SignedReport

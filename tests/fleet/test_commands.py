@@ -111,7 +111,7 @@ def test_the_key_server_serves_the_latest_and_nothing_else(fleet):
         for path in ("certs/MOTE.pem", "certs/%ff%00.pem", "certs/../ca.key", "ca.key", "ca.pem"):
             assert curl(f"{url}/{path}")[0] == 404
         assert curl(f"{url}/crl.pem", "-X", "PUT")[0] == 405
-        assert "cannot listen" in refusal("fleet", "serve", "--port", url.rpartition(":")[2])
+        assert "cannot serve HTTP" in refusal("fleet", "serve", "--port", url.rpartition(":")[2])
         Path("fleet/registry.sqlite").write_bytes(b"junk" * 100)
         assert curl(f"{url}/crl.pem")[0] == 503
 

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
 from moteseal.database import writing
 from moteseal.errors import InputError
 from moteseal.gateway.receipts import Route, Status
+from moteseal.serving import asgi
 from moteseal.station import access, http, queries, snapshots
 from moteseal.station.listing import Listing
 from moteseal.station.metrics import Metrics
@@ -201,22 +201,47 @@ def test_stalled_readers_hold_up_neither_writers_nor_other_readers(engine, monke
     asyncio.run(stall(50))
 
 
+def test_surplus_queries_are_refused_and_health_is_still_answered(engine, monkeypatch):
+    started, released = threading.Event(), threading.Event()
+
+    def slow():
+        started.set()
+        released.wait()
+        yield (1,)
+
+    monkeypatch.setitem(queries.LISTS, "faults", lambda *_: Listing(["n"], slow()))
+    monkeypatch.setattr(http, "MAX_QUERIES", 1)
+    app = serve(engine)
+    first = threading.Thread(target=get, args=(app, "/faults"))
+    first.start()
+    try:
+        started.wait()
+        assert get(app, "/readings").headers["Retry-After"] == "1"
+        assert get(app, "/health").status_code == 200
+    finally:
+        released.set()
+        first.join()
+    assert get(app, "/readings").status_code == 200
+
+
+@pytest.mark.parametrize(("path", "pages"), [("/summary", 3), ("/readings", 6)])
+def test_a_query_gives_way_after_each_page(engine, monkeypatch, path, pages):
+    monkeypatch.setattr(snapshots, "PAGE_SIZE", 1)
+    pauses = []
+    yielding = snapshots.yielding(engine, lambda: pauses.append(1))
+    assert get(serve(yielding), path).json() == get(serve(engine), path).json()
+    assert len(pauses) == pages
+
+
 def test_an_answer_that_fails_midway_is_not_taken_for_whole(engine, monkeypatch, caplog):
     def failing(*_):
         yield from [(1,)] * snapshots.PAGE_SIZE
         raise InputError("the disk has gone")
 
     monkeypatch.setitem(queries.LISTS, "faults", lambda *_: Listing(["n"], failing()))
-    server = uvicorn.Server(uvicorn.Config(serve(engine), lifespan="off", log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", 0)) as listener, asgi.serve(serve(engine), listener):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/faults?format=csv"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
-                httpx.get(url, trust_env=False, timeout=60)
-        finally:
-            server.should_exit = True
-            thread.join()
+        with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
+            httpx.get(url, trust_env=False, timeout=60)
     assert "cut short: the disk has gone" in caplog.text
     assert "Traceback" not in caplog.text

@@ -2,11 +2,9 @@
 
 import re
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -15,6 +13,8 @@ from starlette.routing import Route
 from moteseal.certificates import to_pem
 from moteseal.errors import InputError
 from moteseal.fleet.fleet import Fleet
+from moteseal.serving.addresses import Addresses, listen
+from moteseal.serving.asgi import serve
 
 _PEM = "application/x-pem-file"
 _HEADERS = {"Cache-Control": "no-cache"}  # a proxy must not hide a revocation
@@ -54,35 +54,8 @@ def _application(fleet: Fleet) -> Starlette:
 @contextmanager
 def serve_keys(fleet: Fleet, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
     """Serves from a background thread, and gives the URL. Port 0 takes any free port."""
-    settings = uvicorn.Config(
-        _application(fleet),
-        log_config=None,
-        log_level="error",
-        access_log=False,
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=2,
-    )
-    server = uvicorn.Server(settings)
-    with _listen(host, port) as listener:
-        shown_host = f"[{host}]" if ":" in host else host
-        url = f"http://{shown_host}:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError, TypeError, UnicodeError) as error:
-        raise InputError(f"cannot listen on {host} port {port}: {error}") from None
-    # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    Addresses(host, http_port=port)  # checks both
+    with listen(socket.SOCK_STREAM, host, port) as listener:
+        bound = Addresses(host, http_port=listener.getsockname()[1])
+        with serve(_application(fleet), listener):
+            yield bound.origin("http")

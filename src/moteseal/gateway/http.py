@@ -12,12 +12,11 @@ from http import HTTPStatus
 
 from moteseal.gateway.frames import PEERS, Kind
 from moteseal.gateway.link import FrameLostError, Link, with_retries
+from moteseal.serving.patience import CLIENT_SECONDS, MAX_CLIENTS, Patience
 
 _PIECE_SIZE = 64  # every mote takes this much
 _MAX_REQUEST_SIZE = 8192
-_MAX_IDLE = 200
 _MAX_WAITING = 256
-_CLIENT_SECONDS = 10
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 
 
@@ -38,7 +37,7 @@ class HttpRelay:
         self._timeout = timeout
         self._turn = asyncio.Lock()  # the mote reads one request at a time
         self._waiting = 0
-        self._idle: dict[socket.socket, asyncio.Timeout] = {}  # oldest first
+        self._clients = Patience(MAX_CLIENTS, CLIENT_SECONDS)
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
@@ -47,7 +46,7 @@ class HttpRelay:
                 try:
                     client, _ = await loop.sock_accept(self._listener)
                 except OSError:  # out of descriptors, or the client has gone
-                    self._drop_oldest()
+                    self._clients.drop_oldest()
                     await asyncio.sleep(0.01)
                 else:
                     tasks.create_task(self._serve_client(client))
@@ -56,31 +55,24 @@ class HttpRelay:
     async def _serve_client(self, client: socket.socket) -> None:
         with client, suppress(OSError):  # which includes TimeoutError
             try:
-                async with self._patience(client):
+                async with self._waiting_for_client():
                     request = await _read_request(client)
                 response = await self._ask_mote(request)
             except _RefusalError as refusal:
                 response = refusal.response
-            async with self._patience(client):
+            async with self._waiting_for_client():
                 await _respond(client, response)
 
     @asynccontextmanager
-    async def _patience(self, client: socket.socket) -> AsyncIterator[None]:
-        """Limits a wait for the client. When too many are waited for, the oldest gives way."""
-        if len(self._idle) == _MAX_IDLE:
-            self._drop_oldest()
-        async with asyncio.timeout(_CLIENT_SECONDS) as deadline:
-            self._idle[client] = deadline
+    async def _waiting_for_client(self) -> AsyncIterator[None]:
+        """Raises TimeoutError when the client is given up."""
+        async with asyncio.timeout(None) as deadline:
+            drop = partial(deadline.reschedule, 0)
+            self._clients.begin(drop)
             try:
                 yield
             finally:
-                self._idle.pop(client, None)
-
-    def _drop_oldest(self) -> None:
-        if self._idle:
-            deadline = self._idle.pop(next(iter(self._idle)))
-            if not deadline.expired():
-                deadline.reschedule(0)
+                self._clients.end(drop)
 
     async def _ask_mote(self, request: bytes) -> bytes:
         if self._waiting == _MAX_WAITING:

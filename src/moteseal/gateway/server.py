@@ -14,10 +14,10 @@ import serial
 
 from moteseal import defaults
 from moteseal.errors import InputError
-from moteseal.gateway.addresses import Addresses, listen
 from moteseal.gateway.coap import CoapRelay
 from moteseal.gateway.http import HttpRelay
 from moteseal.gateway.link import Link
+from moteseal.serving.addresses import Addresses, listen
 
 if TYPE_CHECKING:
     from moteseal.gateway.broker import Broker

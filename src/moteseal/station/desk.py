@@ -1,6 +1,7 @@
 """The one thread that uses `Ingest`. What arrives during one commit shares the next."""
 
 import bisect
+import math
 import queue
 import threading
 import time
@@ -28,6 +29,7 @@ _Result = TypeVar("_Result")
 MAX_WAITING = 1024
 
 _TICK_SECONDS = 1.0
+_GIVE_WAY_SECONDS = 0.05
 _BULLETIN_SIZE = 960  # of its orders in JSON, so that the whole is one CoAP message
 _REASON_SIZE = 160
 
@@ -48,6 +50,7 @@ class Desk:
         self._errands = queue.SimpleQueue()
         self._orders: list[Order] = []  # replaced, never changed, since other threads read it
         self._storing, self._ticking = Trouble("storing"), Trouble("advancing the rounds")
+        self._busy_until = -math.inf
         self._work, self._stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
         self._thread.start()
@@ -81,6 +84,12 @@ class Desk:
         self._work.set()
         return result.result()
 
+    def give_way(self) -> None:
+        """For a thread with long work in Python. While that runs, ingest waits milliseconds for
+        the interpreter after each call into C, and it makes several for each message."""
+        if time.monotonic() < self._busy_until:
+            time.sleep(_GIVE_WAY_SECONDS)
+
     def tick(self) -> None:
         self.call(lambda _: self._tick())
 
@@ -110,7 +119,9 @@ class Desk:
                 except Exception as error:
                     result.set_exception(error)
             if batch := drain(self._visits):
+                self._busy_until = math.inf
                 self._store(batch)
+                self._busy_until = time.monotonic() + _GIVE_WAY_SECONDS
             elif not self._stopping:
                 self._work.wait(next_tick - time.monotonic())
 

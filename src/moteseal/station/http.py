@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from moteseal.database import reading
 from moteseal.errors import InputError
+from moteseal.serving.asgi import busy
 from moteseal.station import access, queries, schema
 from moteseal.station.listing import Listing
 from moteseal.station.selection import parse_grouping, parse_selection
@@ -30,6 +31,8 @@ Health = Callable[[], Mapping[str, bool]]
 """Whether each part other than the database works, by name. It must not block."""
 
 PROBE_SECONDS = 3.0
+MAX_QUERIES = 32
+"""That have no first row yet. Those beyond are refused, so that /health always has room."""
 
 _READERS = 2  # threads, and so connections: the rest of the engine's pool is for ingest
 _UNREADABLE = (InputError, OSError, sql.exc.TimeoutError)
@@ -79,6 +82,7 @@ class _Pages:
         self._health = health
         self._registry = registry
         self._readers = ThreadPoolExecutor(_READERS, "station-reader")
+        self._queries = 0
         self._prober = ThreadPoolExecutor(1, "station-probe")  # so that no query delays it
         self._probe: Future[bool] | None = None
 
@@ -100,11 +104,16 @@ class _Pages:
             media_type, pieces = _plan(self._engine, path, request.query_params)
         except InputError as error:
             raise HTTPException(400, f"{error}\n", _HEADERS) from None
+        if self._queries == MAX_QUERIES:
+            return busy()
+        self._queries += 1
         try:
             first = await self._next(pieces)  # runs the query, while a status can still say so
         except _UNREADABLE as error:
             _log.warning("a query failed: %s", error)
             raise HTTPException(503, "the database cannot be read now\n", _HEADERS) from None
+        finally:
+            self._queries -= 1
         return StreamingResponse(self._stream(first, pieces), 200, _HEADERS, media_type)
 
     async def _stream(self, piece: str, rest: Iterator[str]) -> AsyncIterator[str]:

@@ -18,11 +18,11 @@ from moteseal.report.bundle import is_bundle
 from moteseal.station.messages import Message, Order, Outgoing, Receipt
 from moteseal.station.store import queues
 from moteseal.station.store.batch import Batch, Roster
-from moteseal.station.store.ledgers import Held, Ledgers, SiteChangedError
+from moteseal.station.store.ledgers import DamagedLedgerError, Held, Ledgers, SiteChangedError
 from moteseal.station.store.reports import store_failures, store_reports
 from moteseal.station.trust import SignedReport, Trust, TryLaterError
 
-__all__ = ["Ingest", "SiteChangedError"]
+__all__ = ["DamagedLedgerError", "Ingest", "SiteChangedError"]
 
 _Checked = TypeVar("_Checked")
 
@@ -56,6 +56,11 @@ class Ingest:
         with writing(engine) as connection:
             self._ledgers.adopt_site(connection, to_microseconds(now), site.round_at(now))
 
+    @property
+    def has_damage(self) -> bool:
+        """Whether some cluster's ledger did not open when last needed. For any thread."""
+        return bool(self._ledgers.damaged)
+
     def take(self, messages: Sequence[Message]) -> list[Receipt]:
         """One transaction. When it returns, all that it calls stored or duplicate is on disk."""
         payloads: dict[Route, dict[int, bytes]] = {route: {} for route in Route}
@@ -75,7 +80,11 @@ class Ingest:
                 round_ = self._site.round_at(now)
                 for at, cluster in routes.items():
                     frame = payloads[Route.FRAMES][at]
-                    receipts[at] = _receive(held[cluster], frame, round_, revoked, batch)
+                    receipts[at] = (
+                        _receive(held[cluster], frame, round_, revoked, batch)
+                        if cluster in held
+                        else _without_ledger(cluster)
+                    )
                 receipts |= store_reports(connection, batch, reports, self._authority)
                 receipts |= store_failures(connection, batch.now, failures)
                 self._ledgers.save(connection, held.values())
@@ -170,6 +179,11 @@ def _receive(
         detail = "the frame has new readings only of revoked nodes"
         return Receipt(Status.REFUSED, Reason.REVOKED.value, detail, tuple(outcome.orders))
     return _receipt(outcome, readings)
+
+
+def _without_ledger(cluster: int) -> Receipt:
+    detail = f"the station cannot read its ledger of cluster {cluster}"
+    return Receipt(Status.LATER, Reason.UNAVAILABLE.value, detail)
 
 
 def _receipt(outcome: Outcome, readings: int) -> Receipt:

@@ -2,22 +2,20 @@
 
 import re
 import socket
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol, Self
 
 import sqlalchemy as sql
-import uvicorn
-from starlette.applications import Starlette
 
 from moteseal import defaults
 from moteseal.aggregate.site import Site
 from moteseal.errors import InputError
-from moteseal.gateway.addresses import Addresses, listen
 from moteseal.gateway.broker import Broker
+from moteseal.serving.addresses import Addresses, listen
+from moteseal.serving.asgi import serve
 from moteseal.station.access import check_exposure
 from moteseal.station.coap import CoapDoor
 from moteseal.station.desk import Desk
@@ -26,11 +24,10 @@ from moteseal.station.ingest import Ingest
 from moteseal.station.metrics import Metrics
 from moteseal.station.mqtt import MqttDoor
 from moteseal.station.publisher import Publisher
+from moteseal.station.snapshots import yielding
 from moteseal.station.trust import Trust
 
 _SUBSCRIBE_SECONDS = 2
-_HTTP_STOP_SECONDS = 2
-_HTTP_CONNECTIONS = 200
 
 
 @dataclass(frozen=True)
@@ -82,20 +79,22 @@ class Server:
             udp = stack.enter_context(listen(socket.SOCK_DGRAM, doors.host, doors.coap_port))
             tcp = stack.enter_context(listen(socket.SOCK_STREAM, doors.http_host, doors.http_port))
             self.coap_port, self.http_port = udp.getsockname()[1], tcp.getsockname()[1]
-            ingest = Ingest(engine, site, trust, clock=clock, outbox=doors.republish)
-            self.desk = stack.enter_context(closing(Desk(ingest, metrics)))
+            self._ingest = Ingest(engine, site, trust, clock=clock, outbox=doors.republish)
+            self.desk = stack.enter_context(closing(Desk(self._ingest, metrics)))
             self._parts: dict[str, _Part] = {"ingest": self.desk}
             self._parts["coap"] = stack.enter_context(closing(CoapDoor(udp, self.desk)))
             if doors.broker:
                 self._join(doors.broker, doors, stack)
-            app = build_app(engine, doors.token, self.health, metrics.registry)
-            stack.enter_context(_serving(app, tcp))
+            readers = yielding(engine, self.desk.give_way)
+            app = build_app(readers, doors.token, self.health, metrics.registry)
+            stack.enter_context(serve(app, tcp))
             self._resources = stack.pop_all()
         self.coap_url = Addresses(doors.host, coap_port=self.coap_port).origin("coap")
         self.http_url = Addresses(doors.http_host, http_port=self.http_port).origin("http")
 
     def health(self) -> dict[str, bool]:
-        return {name: part.healthy for name, part in self._parts.items()}
+        parts = {name: part.healthy for name, part in self._parts.items()}
+        return {**parts, "ledgers": not self._ingest.has_damage}
 
     def tick(self) -> None:
         """Brings rounds and orders up to the clock at once, rather than within a second."""
@@ -117,27 +116,3 @@ class Server:
         )
         self._parts |= {"broker": door, "publisher": stack.enter_context(closing(publisher))}
         door.session.ready.wait(_SUBSCRIBE_SECONDS)
-
-
-@contextmanager
-def _serving(app: Starlette, listener: socket.socket) -> Iterator[None]:
-    settings = uvicorn.Config(
-        app,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        log_level="error",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        limit_concurrency=_HTTP_CONNECTIONS,
-        timeout_graceful_shutdown=_HTTP_STOP_SECONDS,
-    )
-    server = uvicorn.Server(settings)
-    thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()

@@ -4,7 +4,7 @@ An open transaction would keep a connection from ingest, and make SQLite's log g
 """
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from tempfile import SpooledTemporaryFile
@@ -23,6 +23,16 @@ _SPOOL_BYTES_IN_MEMORY = 1 << 18
 _EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // timedelta(microseconds=1)
 
 
+def yielding(engine: sql.Engine, give_way: Callable[[], None]) -> sql.Engine:
+    """The same database, whose readers call `give_way` after each page of rows."""
+    return engine.execution_options(give_way=give_way)
+
+
+def _give_way(engine: sql.Engine) -> None:
+    if give_way := engine.get_execution_options().get("give_way"):
+        give_way()
+
+
 def pages(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     rest = iter(items)
     while page := list(islice(rest, PAGE_SIZE)):
@@ -34,6 +44,7 @@ def streamed(engine: sql.Engine, query: sql.Select[Any]) -> Iterator[Any]:
     with reading(engine) as connection:
         for page in connection.execute(query.execution_options(yield_per=PAGE_SIZE)).partitions():
             yield from page
+            _give_way(engine)
 
 
 def spooled(items: Iterable[_Item]) -> Iterator[_Item]:
@@ -62,6 +73,7 @@ def paged(
         with reading(engine) as connection:
             rows = connection.execute(by_key, {"keys": page}).all()
         yield from rows
+        _give_way(engine)
 
 
 def to_time(microseconds: int | None) -> datetime | None:

@@ -12,6 +12,7 @@ from moteseal.aggregate import Cluster, Ledger, Station, wire
 from moteseal.aggregate.site import Site, channel_as_text
 from moteseal.database import name_of
 from moteseal.errors import InputError
+from moteseal.gateway.trouble import log
 from moteseal.station import schema
 from moteseal.station.schema import ledgers
 from moteseal.station.store import rows
@@ -31,6 +32,10 @@ _UPDATE = ledgers.update().where(ledgers.c.cluster == sql.bindparam("number"))
 
 class SiteChangedError(InputError):
     """Another worker has started with other clusters, keys or rounds. This one cannot go on."""
+
+
+class DamagedLedgerError(InputError):
+    """A new site cannot be adopted, since what is known of a cluster's nodes cannot be read."""
 
 
 @dataclass
@@ -53,8 +58,10 @@ class Ledgers:
         self._digest = _digest(site)
         self._clusters = {cluster.number: cluster for cluster in site.clusters}
         self._kept: dict[int, Held] = {}
+        self.damaged: set[int] = set()
 
     def hold(self, connection: sql.Connection, clusters: Collection[int]) -> dict[int, Held]:
+        """Leaves out any whose row is missing or does not open, and tries again next time."""
         if not clusters:
             return {}
         locked = connection.execute(_LOCK, {"clusters": clusters})
@@ -62,11 +69,16 @@ class Ledgers:
         held = {n: self._kept.pop(n) for n in clusters if n in self._kept}
         if stale := [n for n in clusters if n not in held or held[n].version != versions.get(n)]:
             self._check_site(connection)  # a new site gives every row a new version
-            if len(versions) < len(clusters):
-                raise InputError(f"{name_of(connection.engine)}: a cluster's ledger is missing")
-            for row in connection.execute(_LOAD, {"clusters": stale}).all():
-                ledger = self._unseal(connection, row)
-                held[row.cluster] = self._start(self._clusters[row.cluster], ledger, row.version)
+            found = connection.execute(_LOAD, {"clusters": stale}).all()
+            opened, causes = self._unseal(found)
+            for number in stale:
+                if number in opened:
+                    cluster = self._clusters[number]
+                    held[number] = self._start(cluster, opened[number], versions[number])
+                else:
+                    held.pop(number, None)
+                    self._note_damage(number, causes.get(number, "its row is missing"))
+        self.damaged.difference_update(held)
         return held
 
     def hold_due(self, connection: sql.Connection, round_: int) -> dict[int, Held]:
@@ -100,9 +112,11 @@ class Ledgers:
         served = connection.scalar(sql.select(schema.station.c.site))
         if served == self._digest:
             return
-        old, ticked = Ledger(), {}
-        for row in connection.execute(sql.select(ledgers)).all():
-            ledger, ticked[row.cluster] = self._unseal(connection, row), row.round
+        found = connection.execute(sql.select(ledgers)).all()
+        old, ticked = Ledger(), {row.cluster: row.round for row in found}
+        opened, causes = self._unseal(found)
+        self._check_losses(name_of(connection.engine), causes, any_opened=bool(opened))
+        for ledger in opened.values():
             old.nodes |= ledger.nodes
             old.clusters |= ledger.clusters
         connection.execute(ledgers.delete())
@@ -148,11 +162,35 @@ class Ledgers:
         absent = {address for address, record in ledger.nodes.items() if record.reported_absent}
         return Held(cluster.number, version, station, station.head_of(cluster.number), absent)
 
-    def _unseal(self, connection: sql.Connection, row: sql.Row[Any]) -> Ledger:
-        try:
-            return unseal(row.sealed, self._site.secret, row.cluster)
-        except InputError as error:
-            raise InputError(f"{name_of(connection.engine)}: {error}") from None
+    def _unseal(self, found: Iterable[sql.Row[Any]]) -> tuple[dict[int, Ledger], dict[int, str]]:
+        """The ledgers that open, and why each other does not."""
+        opened, causes = {}, {}
+        for row in found:
+            sealed = row.sealed if isinstance(row.sealed, bytes) else b""  # SQLite holds any type
+            try:
+                opened[row.cluster] = unseal(sealed, self._site.secret, row.cluster)
+            except InputError as error:
+                causes[row.cluster] = str(error)
+        return opened, causes
+
+    def _note_damage(self, cluster: int, cause: str) -> None:
+        if cluster not in self.damaged:
+            log.error("cluster %d's frames are put off until its ledger opens: %s", cluster, cause)
+        self.damaged.add(cluster)
+
+    def _check_losses(self, database: str, causes: dict[int, str], *, any_opened: bool) -> None:
+        """Without its ledger, a cluster's old frames can be stored a second time. So a ledger is
+        given up only with its cluster."""
+        if causes and not any_opened:
+            raise InputError(f"{database}: {next(iter(causes.values()))}")
+        if needed := causes.keys() & self._clusters.keys():
+            raise DamagedLedgerError(
+                f"{database}: the ledger of cluster {min(needed)} does not open; restore it,"
+                " or give a site without that cluster"
+            )
+        for cluster in causes:
+            whose = "nodes in no cluster" if cluster == _RETIRED else f"cluster {cluster}"
+            log.error("the ledger of %s does not open, and is given up", whose)
 
     def _check_site(self, connection: sql.Connection) -> None:
         if connection.scalar(sql.select(schema.station.c.site)) != self._digest:

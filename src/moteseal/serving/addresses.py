@@ -1,4 +1,4 @@
-"""Where a gateway, a native node or the station listens."""
+"""Where a server listens."""
 
 import socket
 from contextlib import ExitStack

@@ -1,0 +1,1 @@
+"""What the gateway, the key server and the station share as servers. See docs/limits.md."""

@@ -1,0 +1,54 @@
+"""Each real server keeps to the same limits. tests/web/test_node.py has the nodes' share."""
+
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+
+from moteseal.fleet import Fleet
+from moteseal.fleet.key_server import serve_keys
+from moteseal.gateway import Gateway
+from moteseal.gateway import http as gateway_http
+from moteseal.serving import asgi
+from moteseal.serving.patience import MAX_CLIENTS
+from support.nodes import PATIENCE, connect
+from support.serial_line import ScriptedMote
+from support.stations import LiveFarm
+
+
+@contextmanager
+def key_server(folder):
+    with Fleet.create(folder / "fleet") as fleet, serve_keys(fleet) as url:
+        yield f"{url}/crl.pem"
+
+
+@contextmanager
+def station(folder):
+    with LiveFarm(folder) as farm, farm.serving() as server:
+        yield f"{server.http_url}/health"
+
+
+@contextmanager
+def gateway(_):
+    mote = ScriptedMote()
+    with Gateway(mote.path) as running:
+        yield running.http_url
+    mote.unplug()
+
+
+@pytest.mark.parametrize("server", [key_server, station])
+def test_surplus_clients_give_way_to_one_that_asks(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(asgi, "CLIENT_SECONDS", 9999)
+    with server(tmp_path) as url, ExitStack() as stack:
+        idle = [stack.enter_context(connect(url)) for _ in range(MAX_CLIENTS + 100)]
+        assert httpx.get(url, trust_env=False, timeout=PATIENCE).status_code == 200
+        assert [client.recv(1) for client in idle[:100]] == [b""] * 100
+
+
+@pytest.mark.parametrize("server", [key_server, station, gateway])
+def test_an_unfinished_request_is_given_up(server, tmp_path, monkeypatch):
+    for module in (asgi, gateway_http):
+        monkeypatch.setattr(module, "CLIENT_SECONDS", 0.5)
+    with server(tmp_path) as url, connect(url) as client:
+        client.sendall(b"GET / HTTP/1.1\r\n")
+        assert client.recv(1) == b""

@@ -113,6 +113,10 @@ def test_a_state_of_version_1_whose_counter_runs_out(tmp_path):
     assert take_counter(b"\xab", 1, tmp_path / "state") == 2**32 - 1
     with pytest.raises(InputError, match="run out"):
         take_counter(b"\xab", 1, tmp_path / "state")
+    with closing(sqlite3.connect(tmp_path / "state")) as database:
+        database.executescript("UPDATE command_state_version SET version_num = '2'")
+    with pytest.raises(InputError, match=r"version 2.*upgrade moteseal"):
+        take_counter(b"\xab", 2, tmp_path / "state")
 
 
 def test_no_command_outlasts_its_key(fleet, tmp_path, set_day):

@@ -44,7 +44,10 @@ def refresh_crl(
 
 
 @app.command()
-def export_certs(out: Annotated[Path, typer.Option(metavar="DIR")], folder: Folder = HERE) -> None:
+def export_certs(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    folder: Folder = HERE,
+) -> None:
     """Write ca.pem, crl.pem, certs/NODE.pem and layouts/NUMBER.pem. None of them is secret."""
     with open_fleet(folder) as fleet:
         fleet.export_certificates(out)

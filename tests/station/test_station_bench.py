@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from moteseal.cli.main import app
 from moteseal.errors import InputError
-from moteseal.station.benchmark.measure import measure
+from moteseal.simulate.ingest.measure import measure
 from moteseal.station.store import batch
 
 

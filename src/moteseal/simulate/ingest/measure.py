@@ -18,8 +18,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from moteseal.database import reading
 from moteseal.errors import InputError
 from moteseal.gateway.receipts import Status
+from moteseal.simulate.ingest.traffic import Traffic
 from moteseal.station import schema
-from moteseal.station.benchmark.traffic import Traffic
 from moteseal.station.ingest import Ingest
 from moteseal.station.messages import BATCH_SIZE, Message
 from moteseal.station.trust import Trust

@@ -43,6 +43,7 @@ lint: build
 	ruff check
 	ruff format --check
 	mypy
+	lint-imports
 	@echo clang-format && clang-format-19 --dry-run --Werror $(WRITTEN_C_FILES)
 	@echo clang-tidy && python tools/tidy.py $(filter %.c,$(WRITTEN_C_FILES))
 

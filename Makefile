@@ -8,7 +8,7 @@ HOST_PACKAGES := gcc libc6-dev cmake python3 python3-venv
 AVR_PACKAGES := gcc-avr avr-libc libsimavr-dev libelf-dev
 ARM_PACKAGES := gcc-arm-none-eabi libunicorn-dev qemu-system-arm
 MSP430_PACKAGES := clang-19 lld-19 mspdebug
-TEST_PACKAGES := clang-format-19 clang-tidy-19 libcoap3-bin curl openssl valgrind \
+TEST_PACKAGES := clang-format-19 clang-tidy-19 libcoap3-bin curl openssl openssh-client valgrind \
 	mosquitto postgresql pari-gp
 
 C_FILES := $(shell find node firmware emulator tests -name '*.[ch]' -o -name '*.inc')

@@ -12,11 +12,12 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from moteseal import pem
 from moteseal.errors import InputError
 from moteseal.files import read_file
-from moteseal.keys import MALFORMED, PublicKey, naming
+from moteseal.keys import MALFORMED, PublicKey, containers, naming
 from moteseal.keys.structures import read_public_key
 
 MAX_CERTIFICATE_SIZE = 1 << 16
 MAX_CRL_SIZE = 1 << 24
+_MAX_CHAIN_SIZE = 1 << 22
 
 _UNUSABLE = "the certificate is damaged, or its algorithm is not supported"
 
@@ -68,7 +69,27 @@ def parse_crl(content: bytes) -> x509.CertificateRevocationList:
 def load_certificate(path: Path) -> x509.Certificate:
     content = read_file(path, MAX_CERTIFICATE_SIZE)
     with naming(path):
-        return parse_certificate(content)
+        return parse_certificate(containers.without_pkcs7(_unwrapped(content)))
+
+
+def load_all_der(path: Path) -> list[bytes]:
+    """Each certificate of a file of one or more, such as a TLS client's authorities."""
+    content = read_file(path, _MAX_CHAIN_SIZE)
+    with naming(path):
+        content = _unwrapped(content)
+        return (
+            containers.pkcs7_certificates(content)
+            or [block.der() for block in pem.blocks(content) if block.label == "CERTIFICATE"]
+            or [pem.find_der(content, "CERTIFICATE")]
+        )
+
+
+def _unwrapped(content: bytes) -> bytes:
+    containers.refuse_convertible(content)
+    content = pem.unwrapped(content)
+    if containers.is_pkcs12(content):
+        raise InputError("this is PKCS#12; `openssl pkcs12 -nokeys` writes its certificates out")
+    return content
 
 
 def load_crl(path: Path) -> x509.CertificateRevocationList:

@@ -2,12 +2,13 @@
 
 import base64
 import binascii
-import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from moteseal.errors import InputError
+from moteseal.text_files import without_mark
 
 _BEGIN = re.compile(r"-----BEGIN ([A-Z0-9 ]{1,40})-----")
 _SEQUENCE = b"\x30"
@@ -36,9 +37,15 @@ class Block:
 
 
 def as_text(content: bytes) -> str:
-    """Windows tools add a byte-order mark, and PowerShell's `>` writes UTF-16."""
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+    return without_mark(content).decode(errors="replace")
+
+
+def unwrapped(content: bytes) -> bytes:
+    """The DER in base64 that lacks its BEGIN and END lines. Any other content is unchanged."""
+    with suppress(InputError):
+        if (der := Block("", as_text(content)).der()).startswith(_SEQUENCE):
+            return der
+    return content
 
 
 def blocks(content: bytes) -> Iterator[Block]:
@@ -53,9 +60,11 @@ def blocks(content: bytes) -> Iterator[Block]:
 
 def find_der(content: bytes, label: str) -> bytes:
     """The first block with this label, or else the content itself if it may be DER."""
+    other = ""
     for block in blocks(content):
         if block.label == label:
             return block.der()
+        other = f", but {block.label}"
     if content.startswith(_SEQUENCE):
         return content
-    raise InputError(f"holds no {label}, in PEM or DER")
+    raise InputError(f"holds no {label}, in PEM or DER{other}")

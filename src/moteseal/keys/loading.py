@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes, Pub
 from moteseal import pem
 from moteseal.errors import InputError
 from moteseal.files import read_file
-from moteseal.keys import pkcs8, structures
+from moteseal.keys import containers, pkcs8, structures
 from moteseal.keys.backends import MALFORMED
 from moteseal.keys.curves import check_curve
 from moteseal.keys.hexadecimal import digits_of
@@ -140,23 +140,42 @@ def _as_ours(key: _AnyKey) -> SecretKey | PublicKey:
 
 
 def _parse(content: bytes, asked: Suite | None, passphrase: Passphrase) -> _AnyKey:
-    blocks = list(pem.blocks(content))
+    containers.refuse_convertible(content)
+    if blocks := list(pem.blocks(content)):
+        return _parse_pem(blocks, passphrase)
+    if digits := digits_of(content):
+        if asked is None:
+            raise InputError("a key in hexadecimal needs --curve or --scheme")
+        return _parse_hexadecimal(digits, asked)
+    der = containers.without_pkcs7(pem.unwrapped(content))
+    if containers.is_pkcs12(der):
+        return containers.pkcs12_key(der, partial(_required, passphrase))
+    load = partial(serialization.load_der_private_key, der)
+    public = _parse_public(der) or containers.ssh_public_key(content)
+    return public or _parse_secret(der, load, passphrase)
+
+
+def _parse_pem(blocks: list[pem.Block], passphrase: Passphrase) -> _AnyKey:
     for block in blocks:
+        if block.label == "OPENSSH PRIVATE KEY":
+            return containers.ssh_secret_key(block, partial(_required, passphrase))
         if block.label.endswith("PRIVATE KEY"):
             der = b"" if block.has_headers else block.der()
             load = partial(serialization.load_pem_private_key, block.pem())
             return _parse_secret(der, load, passphrase)
     for block in blocks:
-        if block.label.endswith(("PUBLIC KEY", "CERTIFICATE")):
-            if key := _parse_public(block.der()):
+        if block.label.endswith("PUBLIC KEY") or block.label in ("CERTIFICATE", "PKCS7"):
+            if key := _parse_public(containers.without_pkcs7(block.der())):
                 return key
             raise InputError(f"the {block.label} is damaged, or its curve is not supported")
-    if digits := digits_of(content):
-        if asked is None:
-            raise InputError("a key in hexadecimal needs --curve or --scheme")
-        return _parse_hexadecimal(digits, asked)
-    load = partial(serialization.load_der_private_key, content)
-    return _parse_public(content) or _parse_secret(content, load, passphrase)
+    raise InputError(f"holds no key or certificate, but {blocks[0].label}")
+
+
+def _required(passphrase: Passphrase) -> bytes:
+    phrase = passphrase() if callable(passphrase) else passphrase
+    if not phrase:
+        raise InputError("the key is encrypted, and no passphrase was given")
+    return phrase
 
 
 def _parse_hexadecimal(digits: str, suite: Suite) -> SecretKey | PublicKey:
@@ -194,9 +213,7 @@ def _parse_secret(
         if key := structures.read_secret_key(der):
             return key
         raise InputError("not a key on a supported curve, in PEM, DER or hexadecimal") from None
-    phrase = passphrase() if callable(passphrase) else passphrase
-    if not phrase:
-        raise InputError("the key is encrypted, and no passphrase was given")
+    phrase = _required(passphrase)
     try:
         return load(phrase)
     except MALFORMED as error:

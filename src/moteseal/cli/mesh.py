@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from moteseal.cli import table_options
 from moteseal.cli.fleet_options import HERE, Folder, Name, SecretFile, open_fleet
 from moteseal.cli.passphrases import AuthorityPassphraseFile
 from moteseal.cli.printing import print_note
+from moteseal.cli.table_options import TableOptions, with_positions_options
 from moteseal.errors import InputError
 
 app = typer.Typer()
@@ -24,31 +24,25 @@ Speed = Annotated[int, typer.Option(help="The firmware's MOTESEAL_SPEED, from 1 
 
 
 @app.command()
+@with_positions_options
 def neighbours(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NODE NEIGHBOUR...]")] = None,
     none: Annotated[bool, typer.Option("--none", help="NODE has no neighbours.")] = False,
     positions: PositionsFile = None,
     range_m: Range = None,
-    columns: table_options.Columns = None,
-    decimal: table_options.DecimalMark = None,
-    separator: table_options.Separator = None,
-    encoding: table_options.Encoding = None,
     folder: Folder = HERE,
     passphrase_file: AuthorityPassphraseFile = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Show or set which nodes share keys, so that they can vouch to each other."""
-    table = table_options.TableOptions(
-        columns=columns, decimal=decimal, separator=separator, encoding=encoding
-    )
     lists: dict[str, list[str]] = {}
     if positions and range_m is not None and not (names or none):
         from moteseal.simulate.topology import read_layout
 
-        layout, notes = read_layout(positions, range_m, table.hints())
+        layout = table.read(positions, lambda path, hints: read_layout(path, range_m, hints))
         for name, indices in zip(layout.names, layout.neighbours, strict=True):
             lists[name] = [layout.names[index] for index in indices]
-        for note in notes:
-            print_note(f"{positions}: {note}")
     elif positions or range_m is not None or table.given:
         raise InputError("--positions needs --range, and neither goes with the names of nodes")
     elif names and (len(names) == 1) == none:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moteseal import defaults
-from moteseal.cli import passphrases, table_options
+from moteseal.cli import passphrases
 from moteseal.cli.fleet_options import (
     HERE,
     Days,
@@ -23,6 +23,7 @@ from moteseal.cli.fleet_options import (
 from moteseal.cli.passphrases import AuthorityPassphraseFile, KeyPassphraseFile
 from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.suite_options import Curve, Insecure, Scheme
+from moteseal.cli.table_options import TableOptions, with_node_list_options
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,14 +50,12 @@ Compact = Annotated[
 
 
 @app.command()
+@with_node_list_options
 def add(
     names: Names = None,
     file: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="A table of names and key files.")
     ] = None,
-    columns: table_options.Columns = None,
-    separator: table_options.Separator = None,
-    encoding: table_options.Encoding = None,
     scheme: Scheme = None,
     curve: Curve = None,
     insecure: Insecure = False,
@@ -67,6 +66,8 @@ def add(
     folder: Folder = HERE,
     passphrase_file: AuthorityPassphraseFile = None,
     key_passphrase_file: KeyPassphraseFile = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Add nodes: all of them, or none if any is refused."""
     from moteseal.fleet.node_keys import KeyChoice
@@ -77,9 +78,8 @@ def add(
         raise InputError("give either the names of nodes or --from FILE")
     if (key or proof) and len(names or ()) != 1:
         raise InputError(f"{'--key' if key else '--proof'} goes with the name of one node")
-    table = table_options.TableOptions(columns=columns, separator=separator, encoding=encoding)
     if table.given and not file:
-        raise InputError("--columns, --separator and --encoding go with --from")
+        raise InputError("--columns and the other options for a file go with --from")
     passphrase = passphrases.for_key(key_passphrase_file)
     if file:
         from moteseal.fleet.node_list import read_node_list

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from moteseal.cli import table_options
 from moteseal.cli.fleet_options import HERE, Folder, open_fleet, remind_of_site
 from moteseal.cli.mesh import HeaderFile, PositionsFile, Range, Speed
 from moteseal.cli.passphrases import AuthorityPassphraseFile
 from moteseal.cli.printing import AsJson, print_note
+from moteseal.cli.table_options import TableOptions, with_positions_options
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ def period(
 
 
 @app.command()
+@with_positions_options
 def clusters(
     positions: PositionsFile = None,
     range_m: Range = None,
@@ -77,26 +78,19 @@ def clusters(
         bool, typer.Option("--add", help="Place these nodes, and keep the other clusters.")
     ] = False,
     as_json: AsJson = False,
-    columns: table_options.Columns = None,
-    decimal: table_options.DecimalMark = None,
-    separator: table_options.Separator = None,
-    encoding: table_options.Encoding = None,
     folder: Folder = HERE,
     passphrase_file: AuthorityPassphraseFile = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Show the clusters, or form them from positions. A * marks a node that can be the head."""
-    table = table_options.TableOptions(
-        columns=columns, decimal=decimal, separator=separator, encoding=encoding
-    )
     if not positions and (range_m is not None or add or table.given):
         raise InputError("that option goes with --positions FILE")
     with open_fleet(folder, passphrase_file) as fleet:
         if positions:
             from moteseal.tables.positions import read_positions
 
-            points, notes = read_positions(positions, table.hints())
-            for note in notes:
-                print_note(f"{positions}: {note}")
+            points = table.read(positions, read_positions)
             fleet.aggregation.form_clusters(points, range_m, add=add)
             remind_of_site(fleet)
         _print_clusters(fleet, as_json)

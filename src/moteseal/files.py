@@ -1,5 +1,7 @@
 """Reading small files, and writing files so that none is ever seen half-written."""
 
+import errno
+import fcntl
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -10,6 +12,8 @@ from moteseal.errors import InputError
 
 SECRET_MODE = 0o600
 PUBLIC_MODE = 0o666  # less the umask
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -39,9 +43,9 @@ def replace_secret_file(path: Path, content: bytes) -> None:
     """As `replace_file`, but only its owner can read it, and it survives a power cut."""
     with _draft(path, SECRET_MODE) as draft:
         draft.write_bytes(content)
-        _sync(draft)
+        sync(draft)
         draft.replace(path)
-    _sync(path.parent)
+    sync(path.parent)
 
 
 @contextmanager
@@ -56,15 +60,51 @@ def new_files(modes: Mapping[Path, int]) -> Iterator[dict[Path, Path]]:
         drafts = {path: stack.enter_context(_draft(path, mode)) for path, mode in modes.items()}
         yield drafts
         for draft in drafts.values():
-            _sync(draft)
+            sync(draft)
         with ExitStack() as undo:
             for path, draft in drafts.items():
-                _create(path, SECRET_MODE)  # claims the name; some file systems lack hard links
+                _place(draft, path)
                 undo.callback(path.unlink)
-                draft.replace(path)
             undo.pop_all()
     for directory in {path.parent for path in modes}:
-        _sync(directory)
+        sync(directory)
+
+
+@contextmanager
+def locked(directory: Path) -> Iterator[None]:
+    """Waits for any other holder. The lock ends with the process, however that ends."""
+    try:
+        descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise InputError(f"{directory}: {error.strerror}") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Names `path` in the error of a full disk, which otherwise names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM and not error.filename:
+            error.filename = str(path)
+        raise
+
+
+def _place(draft: Path, path: Path) -> None:
+    try:
+        path.hardlink_to(draft)
+    except OSError:  # It exists, or the file system lacks hard links.
+        _create(path, SECRET_MODE)
+        try:
+            draft.replace(path)
+        except OSError:
+            path.unlink()
+            raise
 
 
 @contextmanager
@@ -75,7 +115,8 @@ def _draft(path: Path, mode: int) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     try:
-        yield draft
+        with blaming(path):
+            yield draft
     finally:
         draft.unlink(missing_ok=True)
 
@@ -91,7 +132,7 @@ def _exists(path: Path) -> InputError:
     return InputError(f"{path} already exists, and is never overwritten")
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,7 +1,4 @@
-import sqlite3
 import time
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -19,21 +16,6 @@ def fleet(tmp_path, monkeypatch):
     with Fleet.create(tmp_path / "fleet") as made:
         made.add("mote")
         yield made
-
-
-@pytest.fixture
-def golden_fleet(tmp_path):
-    """Gives the folder of a fleet whose registry has the version asked for."""
-
-    def restore(version):
-        with closing(sqlite3.connect(tmp_path / "registry.sqlite")) as database:
-            database.executescript(Path(__file__).with_name(f"registry_{version}.sql").read_text())
-            key, certificate = database.execute("SELECT * FROM golden_authority").fetchone()
-        (tmp_path / "ca.key").write_text(key)
-        (tmp_path / "ca.pem").write_text(certificate)
-        return tmp_path
-
-    return restore
 
 
 @pytest.fixture

@@ -192,22 +192,12 @@ def test_node_lists_with_keys(tmp_path):
         read_node_list(path)
 
 
-def test_a_registry_of_version_1(golden_fleet):
-    with Fleet(golden_fleet(1)) as fleet:
-        assert {node.name: node.status for node in fleet.nodes()} == {
-            "kept": "valid",
-            "lost": "revoked",
-        }
-        identity = fleet.provision("kept")
-        assert (identity.secret, identity.generation) == (bytes(range(32)), 1)
-        assert len(fleet.refresh_crl()) == 2
-
-
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ("UPDATE registry_version SET version_num = '99'", "version 99.*upgrade moteseal"),
         ("DROP TABLE registry_version", "not a moteseal registry"),
+        ("DELETE FROM master", "no master key"),
         ("DROP TABLE crl", "no such table"),
         ("UPDATE certificates SET der = x'3000'", "damaged"),
         ("UPDATE keys SET sealed_secret = x'00'", "damaged"),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -47,6 +48,8 @@ def test_a_full_disk(fleet):
     assert [node.name for node in fleet.nodes()] == ["mote"]
     refusal("fleet", "init", "--fleet", "new", preexec_fn=disk_of(8192))
     assert list(Path("new").iterdir()) == []
+    line = refusal("fleet", "backup", "--out", "new/backup", preexec_fn=disk_of(1000))
+    assert (line, list(Path("new").iterdir())) == ("moteseal: new/backup: File too large", [])
 
 
 def test_exports_at_once_get_different_generations(fleet):
@@ -59,17 +62,23 @@ def test_exports_at_once_get_different_generations(fleet):
     assert sorted(issued) == list(range(40))
 
 
-def test_readers_go_on_during_a_long_change(fleet):
+def test_readers_and_backups_go_on_during_a_long_change(fleet):
     def nodes(reader):
         yield "a", None
         assert [node.name for node in reader.nodes()] == ["mote"]
+        reader.backup(Path("backup"))
 
     with Fleet("fleet") as reader:
         fleet.add_all(nodes(reader))
         assert reader.find("a")
+    with Fleet.restore(Path("backup"), "again", crl=None) as again:
+        assert [node.name for node in again.nodes()] == ["mote"]
 
 
-def test_a_file_that_appears_meanwhile_undoes_the_others(tmp_path):
+@pytest.mark.parametrize("hard_links", [True, False])
+def test_a_file_that_appears_meanwhile_undoes_the_others(tmp_path, monkeypatch, hard_links):
+    if not hard_links:  # as on FAT
+        monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
     first, second = tmp_path / "first", tmp_path / "second"
     modes = dict.fromkeys([first, second], files.SECRET_MODE)
     with pytest.raises(InputError, match="never overwritten"), files.new_files(modes):

@@ -14,7 +14,7 @@ import pytest
 from moteseal.certificates import load_certificate, public_key_of, to_der
 from moteseal.client import Client, ClientError, verify_stored
 from moteseal.errors import InputError, NotAuthenticError
-from moteseal.fleet import Fleet, ProvenKey
+from moteseal.fleet import ProvenKey
 from moteseal.fleet.node_list import read_node_list
 from moteseal.identity import build_settings
 from moteseal.keys import (
@@ -236,12 +236,3 @@ def test_an_exported_header_compiles_only_for_its_own_scheme(fleet, suite):
 
 def test_a_mistyped_scheme_does_not_compile():
     assert "none of those" in complaints('#include "moteseal/node.h"', "-DMOTESEAL_SCHEME=BLS")
-
-
-def test_a_registry_of_version_4(golden_fleet):
-    with Fleet(golden_fleet(4)) as fleet:
-        renewed = fleet.renew("own", "guest", "schnorr")
-        assert [node.public_key.suite for node in renewed] == [BLS, BLS, SCHNORR]
-        assert [node.exportable for node in renewed] == [True, False, True]
-        identity = fleet.provision("own")
-        assert (identity.suite, identity.secret) == (BLS, bytes(range(32)))

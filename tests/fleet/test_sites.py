@@ -14,7 +14,6 @@ import pytest
 from moteseal.aggregate import Channel, Station
 from moteseal.aggregate.site import load_site
 from moteseal.errors import InputError
-from moteseal.fleet import Fleet
 from moteseal.native import ffi, lib
 from support.clusters import DOOR, HEAT, Mote
 from support.command import moteseal, refusal
@@ -170,19 +169,6 @@ def test_a_refused_change_changes_nothing(plan, change, cause):
     with pytest.raises(InputError, match=cause):
         change(plan)
     assert plan.site() == before
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_older_registries_gain_a_site(golden_fleet, version):
-    with Fleet(golden_fleet(version)) as fleet:
-        site = fleet.aggregation.site()
-        assert site.node_keys[1] == fleet.network.provisioning(site.names[1]).station_key
-        assert (site.clusters, site.period) == ((), 60 * SECOND)
-
-
-def test_a_registry_of_version_3(golden_fleet):
-    with Fleet(golden_fleet(3)) as fleet:
-        assert fleet.aggregation.site() == load_site(Path(__file__).with_name("site_1.json"))
 
 
 def test_the_commands(fleet):

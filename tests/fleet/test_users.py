@@ -37,8 +37,8 @@ def test_renewal_keeps_the_signer_and_a_revoked_name_gets_a_new_one(fleet, set_d
     [
         (lambda users: users.issue("Alice"), "already has a user named alice"),
         (lambda users: users.issue("a b"), "not a valid name"),
-        (lambda users: users.issue("carol", days=0), "1 to 3,650 days"),
-        (lambda users: users.issue("carol", days=10**20), "1 to 3,650 days"),
+        (lambda users: users.issue("carol", days=0), "1 to 365 days"),
+        (lambda users: users.issue("carol", days=366), "1 to 365 days"),
         (lambda users: users.renew("alice", days=1), "must outlast"),
         (lambda users: users.renew("bob"), "bob is revoked"),
         (lambda users: users.revoke("alice", "Bob"), "no user named Bob; it has bob"),
@@ -77,9 +77,10 @@ def test_a_clock_far_ahead_does_not_end_the_network(fleet, set_day):
     set_day(9000)
     assert wire.parse(fleet.users.revoke("alice")).horizon == end
     set_day(0)
+    assert holder(fleet, fleet.users.issue("bob", days=1))[1] == end + 1
+    set_day(-362)
     with pytest.raises(InputError, match="nodes refuse keys that expire by"):
-        fleet.users.issue("bob", days=5)
-    assert holder(fleet, fleet.users.issue("bob", days=6))[1] > end
+        fleet.users.issue("carol")
 
 
 def test_every_key_that_is_issued_can_be_revoked(fleet, set_day):
@@ -113,36 +114,3 @@ def test_a_damaged_master_key_issues_nothing(fleet, change):
     with pytest.raises(InputError, match="damaged"):
         fleet.users.issue("alice")
     assert fleet.users.all() == []
-
-
-def rows(folder):
-    with closing(sqlite3.connect(folder / "registry.sqlite")) as database:
-        tables = ("nodes", "keys", "certificates", "crl")
-        found = [database.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
-    return [[row[:7] for row in table] for table in found]  # later versions add columns to keys
-
-
-def test_a_registry_of_version_1_keeps_every_row_and_gains_one_master_key(golden_fleet):
-    folder = golden_fleet(1)
-    before = rows(folder)
-    with Fleet(folder) as fleet:
-        network = fleet.network.id
-        key = fleet.users.issue("alice")
-    assert rows(folder) == before
-    with Fleet(folder) as fleet:
-        assert holder(fleet, key)[0] == 1
-        provisioning = fleet.provision("kept").provisioning
-        assert (provisioning.network_id, provisioning.address) == (network, 1)
-
-
-def test_a_registry_of_version_2(golden_fleet):
-    with Fleet(golden_fleet(2)) as fleet:
-        assert [(u.name, u.signer, bool(u.revoked_at)) for u in fleet.users.all()] == [
-            ("alice", 1, False),
-            ("bob", 2, True),
-        ]
-        assert verified(fleet, fleet.users.revocation()).signers == (2,)
-        assert fleet.provision("a").provisioning.image() == bytes.fromhex(
-            "01 01 7fe2250dbacc53ef83a6 0001 c7ad18ebcff1e025f30cb43eacf81dad"
-            "0002 2738a9b0e888d9e56ffbcb762be20882 7096a15a"
-        )

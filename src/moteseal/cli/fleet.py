@@ -8,8 +8,18 @@ import typer
 
 from moteseal import defaults
 from moteseal.cli import passphrases
-from moteseal.cli.fleet_options import HERE, Days, Folder, open_fleet, warn_of_stale_crl
+from moteseal.cli.fleet_options import (
+    HERE,
+    Days,
+    Folder,
+    SecretFile,
+    open_fleet,
+    remind_of_site,
+    warn_of_stale_crl,
+)
 from moteseal.cli.passphrases import AuthorityPassphraseFile
+from moteseal.cli.printing import print_note
+from moteseal.errors import InputError
 
 app = typer.Typer(help="Certify, provision and revoke nodes, and serve their certificates.")
 
@@ -28,6 +38,52 @@ def init(
     passphrase = passphrases.for_new_authority(passphrase_file, required=encrypt)
     with Fleet.create(folder, passphrase, name=name, days=days) as fleet:
         print(f"Made a fleet in {folder}. Its clients need {fleet.ca_path}.")
+
+
+@app.command()
+def backup(out: SecretFile, folder: Folder = HERE) -> None:
+    """Write the fleet to one file, even while it is in use. It needs no passphrase."""
+    with open_fleet(folder) as fleet:
+        fleet.backup(out)
+    print(f"Wrote a backup to {out}. It holds the authority's key.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="BACKUP")],
+    crl: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The latest CRL that was published.")
+    ] = None,
+    without_crl: Annotated[
+        bool,
+        typer.Option("--without-crl", help="Let nodes revoked since the backup be valid again."),
+    ] = False,
+    site: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The station's site, for any later change of period."),
+    ] = None,
+    folder: Folder = HERE,
+    passphrase_file: AuthorityPassphraseFile = None,
+) -> None:
+    """Make a fleet from a backup, in a folder that holds none.
+
+    Nodes that the backup knows keep working, but need `rekey` before they are exported again.
+    Certificates issued since the backup are revoked, and every user needs a new key.
+    """
+    if (crl is not None) == without_crl:
+        raise InputError(
+            "a backup lacks later revocations, so give either --crl FILE or --without-crl"
+        )
+    from moteseal.fleet import Fleet
+
+    passphrase = passphrases.for_authority(passphrase_file)
+    with Fleet.restore(file, folder, passphrase, crl=crl, site=site) as fleet:
+        revoked = [bool(node.revoked_at) for node in fleet.nodes()]
+        print(f"Restored the fleet to {folder}. Nodes: {len(revoked)}. Revoked: {sum(revoked)}.")
+        if without_crl:
+            print_note("before you publish, revoke any node that was revoked or rekeyed since")
+        remind_of_site(fleet)
+    print_note("if nodes take commands, run `moteseal user send-revocation`, and renew each user")
 
 
 @app.command()

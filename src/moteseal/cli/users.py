@@ -15,7 +15,7 @@ from moteseal.errors import InputError
 
 app = typer.Typer(help="Issue, renew and revoke the keys that sign commands.")
 
-Days = Annotated[int, typer.Option(help="How long the key lasts.")]
+Days = Annotated[int, typer.Option(help="How long the key lasts, up to 365.")]
 
 
 @app.command("renew", help="Give a user a key that expires later.")

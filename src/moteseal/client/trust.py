@@ -13,6 +13,7 @@ from moteseal.certificates import public_key_of
 from moteseal.client.refusals import Reason, RefusedError, moment
 from moteseal.errors import InputError
 from moteseal.keys import MALFORMED, PublicKey
+from moteseal.revoked_serials import RevokedSerials
 
 _Extension = TypeVar("_Extension", bound=x509.ExtensionType)
 
@@ -25,7 +26,7 @@ class Revocations:
     """A CRL whose signature has been checked."""
 
     next_update: datetime
-    serials: frozenset[int]
+    serials: RevokedSerials
 
     def check(self, certificate: x509.Certificate, node: str, at: datetime) -> None:
         if certificate.serial_number in self.serials:
@@ -84,8 +85,10 @@ class TrustAnchor:
             raise _untrusted_crl("has a critical extension, so it may be incomplete")
         if crl.next_update_utc is None:
             raise _untrusted_crl("does not say when it runs out")
-        serials = frozenset(entry.serial_number for entry in crl)
-        return Revocations(crl.next_update_utc, serials)
+        try:
+            return Revocations(crl.next_update_utc, RevokedSerials.of(crl))
+        except InputError:
+            raise _untrusted_crl("has damaged ranges of serial numbers") from None
 
     def _signed(self, crl: x509.CertificateRevocationList) -> bool:
         if isinstance(crl.signature_hash_algorithm, _BROKEN_HASHES):

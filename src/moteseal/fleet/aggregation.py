@@ -8,15 +8,17 @@ from pathlib import Path
 from moteseal import files
 from moteseal.aggregate.channels import Channel
 from moteseal.aggregate.clusters import Cluster, Member
-from moteseal.aggregate.site import Site
+from moteseal.aggregate.site import Site, load_site
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.errors import InputError
 from moteseal.fleet import rounds
+from moteseal.fleet.crls import check_follows
 from moteseal.fleet.exports import station_header
 from moteseal.fleet.network import MAX_ADDRESS, check_speed
 from moteseal.fleet.plan import Channels, Plan
 from moteseal.fleet.registry import Registry
 from moteseal.fleet.store import Store
+from moteseal.keys import naming
 from moteseal.report import check_name, check_unit
 
 
@@ -123,9 +125,26 @@ class Aggregation:
             )
 
     def export_site(self, path: Path) -> Site:
-        site = self.site()
-        site.save(path)
+        with files.locked(path.parent):  # or a slower export could replace a newer one
+            site = self.site()
+            _check_follows(site, path)
+            site.save(path)
         return site
+
+
+def _check_follows(site: Site, path: Path) -> None:
+    """A fleet that comes from an older copy must not take its station back with it."""
+    try:
+        old = load_site(path)
+    except InputError:
+        return
+    if old.secret != site.secret:
+        return  # `save` refuses it
+    with naming(path):
+        if site.crl is not None and old.crl is not None:
+            check_follows(site.crl, old.crl)
+        if site.schedules[: len(old.schedules)] != old.schedules:
+            raise InputError("it has rounds that this fleet lacks; see `fleet restore --help`")
 
 
 def _checked(channels: Channels) -> Channels:

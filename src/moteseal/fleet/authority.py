@@ -1,7 +1,7 @@
 """Everything that needs the authority's secret key: certificates, CRLs and sealed secrets."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
@@ -15,6 +15,7 @@ from moteseal.errors import InputError, NotAuthenticError
 from moteseal.fleet.certifying import BACKDATING, sign_certificate, start_certificate
 from moteseal.keys import PublicKey, SecretKey, bls
 from moteseal.report import Layout
+from moteseal.revoked_serials import ranges_extension
 
 MAX_DAYS = 36_500
 _MAX_NAME_SIZE = 64  # ub-organization-name in RFC 5280
@@ -72,7 +73,11 @@ class Authority:
         return sign_certificate(builder, key, self.key)
 
     def sign_crl(
-        self, revocations: Iterable[tuple[int, datetime]], previous_number: int, days: int
+        self,
+        revocations: Iterable[tuple[int, datetime]],
+        previous_number: int,
+        days: int,
+        ranges: Sequence[range] = (),
     ) -> x509.CertificateRevocationList:
         now = datetime.now(UTC)
         # Following the clock keeps the numbers rising even in a fleet restored from a backup.
@@ -80,15 +85,17 @@ class Authority:
         entries = [
             x509.RevokedCertificateBuilder(serial, time).build() for serial, time in revocations
         ]
-        return (
+        builder = (
             x509.CertificateRevocationListBuilder(revoked_certificates=entries)
             .issuer_name(self.certificate.subject)
             .last_update(now - BACKDATING)
             .next_update(_after(days))
             .add_extension(self._identifier, critical=False)
             .add_extension(x509.CRLNumber(number), critical=False)
-            .sign(self.key.cryptography, hashes.SHA256())
         )
+        if ranges:  # not critical, or other software would refuse the listed revocations too
+            builder = builder.add_extension(ranges_extension(ranges), critical=False)
+        return builder.sign(self.key.cryptography, hashes.SHA256())
 
     def seal(self, key: SecretKey) -> bytes:
         """Encrypts a secret, so that the registry is of no use without our key."""

@@ -1,6 +1,9 @@
 """Makes X.509 certificates, also for keys that `cryptography` cannot write."""
 
 import hashlib
+import secrets
+import time
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from asn1crypto import algos, core
@@ -10,6 +13,14 @@ from cryptography.hazmat.primitives import hashes
 from moteseal.keys import PublicKey, SecretKey, raw_to_der
 
 BACKDATING = timedelta(hours=1)  # for clients whose clocks are behind
+
+_RANDOM_BITS = 64
+
+
+def serials_since(known: Iterable[int]) -> range:
+    """All that a certificate can have if it was made after the known ones, and before now."""
+    now = _first_serial_now()
+    return range(max((serial for serial in known if serial < now), default=0) + 1, now)
 
 
 def start_certificate(
@@ -29,7 +40,7 @@ def start_certificate(
     return (
         x509.CertificateBuilder()
         .subject_name(subject)
-        .serial_number(x509.random_serial_number())
+        .serial_number(_first_serial_now() + secrets.randbits(_RANDOM_BITS))
         .not_valid_before(datetime.now(UTC) - BACKDATING)
         .not_valid_after(end)
         .add_extension(x509.BasicConstraints(authority, 0 if authority else None), critical=True)
@@ -55,6 +66,10 @@ def sign_certificate(
     algorithm = algos.SignedDigestAlgorithm({"algorithm": "sha256_ecdsa"})
     signature = core.OctetBitString(raw_to_der(issuer.sign(signed)))
     return x509.load_der_x509_certificate(_sequence(signed + algorithm.dump() + signature.dump()))
+
+
+def _first_serial_now() -> int:
+    return time.time_ns() << _RANDOM_BITS
 
 
 def _sequence(contents: bytes) -> bytes:

@@ -9,23 +9,29 @@ from typing import Self
 from cryptography import x509
 
 from moteseal import files
-from moteseal.certificates import crl_number, load_certificate, to_pem
+from moteseal.certificates import load_certificate, to_pem
 from moteseal.database import Database
 from moteseal.defaults import AUTHORITY_DAYS, CRL_DAYS, FLEET_NAME, NODE_DAYS
 from moteseal.errors import InputError
+from moteseal.fleet import backups
 from moteseal.fleet.aggregation import Aggregation
 from moteseal.fleet.authority import Authority
+from moteseal.fleet.crls import sign_next_crl, was_restored
 from moteseal.fleet.exports import find_encoder
+from moteseal.fleet.folder import CERTIFICATE, KEY, REGISTRY, new_fleet
 from moteseal.fleet.network import MAX_ADDRESS, Network, provisioning_of
 from moteseal.fleet.node_keys import NodeKey, key_parts
 from moteseal.fleet.plan import Plan
+from moteseal.fleet.publishing import publish
 from moteseal.fleet.registry import SCHEMA, Node, Registry
-from moteseal.fleet.store import CERTIFICATE, KEY, REGISTRY, Store, add_master
+from moteseal.fleet.store import Store
 from moteseal.fleet.users import Users
 from moteseal.identity import SEED_SIZE, Identity
-from moteseal.keys import Passphrase
+from moteseal.keys import Passphrase, SecretKey
 from moteseal.report import CompactChannel, Layout, check_name
 from moteseal.report.layout import LAYOUT_NUMBERS, layout_of
+
+_NO_SECRETS_IN_BACKUPS = ", as it comes from a backup; `moteseal fleet rekey` makes a new one"
 
 
 class Fleet:
@@ -51,21 +57,36 @@ class Fleet:
     ) -> Self:
         if passphrase == b"":
             raise InputError("the passphrase is empty")
-        authority = Authority.generate(name, days)
-        key, certificate, registry = (Path(directory, n) for n in (KEY, CERTIFICATE, REGISTRY))
-        Path(directory).mkdir(parents=True, exist_ok=True)
-        modes = {
-            key: files.SECRET_MODE,
-            certificate: files.PUBLIC_MODE,
-            registry: files.SECRET_MODE,
-        }
-        with files.new_files(modes) as drafts:
-            drafts[key].write_bytes(authority.key.pem(passphrase))
-            drafts[certificate].write_bytes(to_pem(authority.certificate))
-            with closing(Database(drafts[registry], SCHEMA)) as new, new.writing() as connection:
+        authority, master = Authority.generate(name, days), SecretKey.generate()
+        with new_fleet(Path(directory)) as draft:
+            (draft / KEY).write_bytes(authority.key.pem(passphrase))
+            (draft / CERTIFICATE).write_bytes(to_pem(authority.certificate))
+            with closing(Database(draft / REGISTRY, SCHEMA)) as new, new.writing() as connection:
                 Registry(connection).set_crl(authority.sign_crl([], 0, CRL_DAYS))
-                add_master(Registry(connection), authority)
+                Registry(connection).add_master(master.public_key, authority.seal(master))
         return cls(directory, passphrase)
+
+    @classmethod
+    def restore(
+        cls,
+        backup: Path,
+        directory: Path | str,
+        passphrase: Passphrase = None,
+        *,
+        crl: Path | None,
+        site: Path | None = None,
+    ) -> Self:
+        """Makes a fleet from a backup. Nodes need `rekey` before an export, and users `renew`.
+
+        `crl` is the latest that was published: with None, nodes revoked since the backup are
+        valid again. `site` is the station's file, which has any later change of period.
+        """
+        backups.restore(backup, Path(directory), passphrase, crl, site)
+        return cls(directory, passphrase)
+
+    def backup(self, path: Path) -> None:
+        """Writes a new secret file, even while the fleet is in use. It needs no passphrase."""
+        backups.back_up(self._store, path)
 
     def __enter__(self) -> Self:
         return self
@@ -162,7 +183,7 @@ class Fleet:
             if compact is None:
                 compact = before.layout.channels if before.layout else ()
             registry.revoke(old)
-            self._sign_crl(registry)
+            sign_next_crl(self._store.authority, registry)
             node = self._enrol(registry, name, key or old.suite, days, insecure, compact)
             Plan(registry).settle()
             return node
@@ -171,20 +192,21 @@ class Fleet:
         with self._store.writing() as registry:
             for name in names:
                 registry.revoke(registry.existing(name).public_key)
-            self._sign_crl(registry)
+            sign_next_crl(self._store.authority, registry)
             Plan(registry).settle()
 
     def refresh_crl(self, days: int | None = None) -> x509.CertificateRevocationList:
         """Signs the CRL again. Later CRLs keep its lifetime."""
         with self._store.writing() as registry:
-            return self._sign_crl(registry, days)
+            return sign_next_crl(self._store.authority, registry, days)
 
     def provision(self, name: str) -> Identity:
         """An identity for one device. Its counters lie above those of all that came before."""
         with self._store.writing() as registry:
             node = registry.unrevoked(name)
             if not node.exportable:
-                raise InputError(f"the fleet holds only the public key of {name}")
+                hint = _NO_SECRETS_IN_BACKUPS if was_restored(registry) else ""
+                raise InputError(f"the fleet holds only the public key of {name}{hint}")
             sealed = registry.count_export(node.public_key)
             secret = self._store.authority.unseal(sealed, node.public_key)
             seed = secrets.token_bytes(SEED_SIZE)
@@ -205,22 +227,7 @@ class Fleet:
 
     def export_certificates(self, directory: Path) -> None:
         """Writes ca.pem, crl.pem, certs/NODE.pem and layouts/NUMBER.pem, for any web server."""
-        authority = load_certificate(self.ca_path)
-        copy = directory / CERTIFICATE
-        if copy.exists() and load_certificate(copy) != authority:
-            raise InputError(f"{copy} belongs to another fleet")
-        with self._store.reading() as registry:
-            nodes, crl = registry.nodes(), registry.crl()
-        (directory / "certs").mkdir(parents=True, exist_ok=True)
-        if not copy.exists():
-            files.replace_file(copy, to_pem(authority))
-        files.replace_file(directory / "crl.pem", to_pem(crl))
-        for node in nodes:
-            files.replace_file(directory / "certs" / f"{node.name}.pem", to_pem(node.certificate))
-            if layout := node.layout:
-                (directory / "layouts").mkdir(exist_ok=True)
-                path = directory / "layouts" / f"{layout.number}.pem"
-                files.replace_file(path, to_pem(node.certificate))
+        publish(self._store, load_certificate(self.ca_path), directory)
 
     def _enrol(
         self,
@@ -235,27 +242,21 @@ class Fleet:
         # By the point, since one secret must not serve two schemes either.
         if public.point == self._store.authority.key.public_key.point:
             raise InputError(f"the key for {name} is the authority's own")
-        if (master := registry.master()) and public.point == master[0].point:
+        if public.point == registry.master()[0].point:
             raise InputError(f"the key for {name} is the fleet's master key")
         if owner := registry.owner(public):
             raise InputError(f"the key for {name} has already been given to {owner}")
+        if isinstance(key, SecretKey) and was_restored(registry):
+            raise InputError(
+                f"a restored fleet cannot know whether it has exported the key for {name} before;"
+                " let it make a new key, or give only the public key"
+            )
         sealed = self._store.authority.seal(secret) if secret else None
         registry.add_key(name, public, sealed, proof)
         layout = Layout(registry.key_number(public), tuple(compact)) if compact else None
         certificate = self._store.authority.certify(name, public, days, proof, layout)
         registry.add_certificate(public, certificate)
         return registry.existing(name)
-
-    def _sign_crl(
-        self, registry: Registry, days: int | None = None
-    ) -> x509.CertificateRevocationList:
-        old = registry.crl()
-        if days is None:
-            end = old.next_update_utc
-            days = (end - old.last_update_utc).days if end else CRL_DAYS
-        new = self._store.authority.sign_crl(registry.revocations(), crl_number(old), days)
-        registry.set_crl(new)
-        return new
 
 
 def _clash(name: str, other: str, *, listed: bool) -> str:

@@ -48,7 +48,8 @@ class Network:
 
     @property
     def public_key(self) -> PublicKey:
-        return self._store.master_public()
+        with self._store.reading() as registry:
+            return registry.master()[0]
 
     @property
     def id(self) -> bytes:

@@ -20,7 +20,7 @@ from moteseal.keys import PublicKey
 from moteseal.report import Layout, check_name
 from moteseal.report.layout import layout_of
 
-SCHEMA = Schema("registry", version=4, migrations=Path(__file__).with_name("migrations"))
+SCHEMA = Schema("registry", version=1, migrations=Path(__file__).with_name("migrations"))
 
 
 def _table(name: str, *columns: str) -> sql.TableClause:
@@ -178,6 +178,11 @@ class Registry:
             serial = parse_certificate(row.der).serial_number
             yield serial, datetime.fromtimestamp(row.revoked_at, UTC)
 
+    def keys_by_serial(self) -> dict[int, PublicKey]:
+        """For every certificate that was ever issued."""
+        nodes = map(_node, self.connection.execute(_HISTORY))
+        return {node.certificate.serial_number: node.public_key for node in nodes}
+
     def crl(self) -> x509.CertificateRevocationList:
         return parse_crl(self.connection.scalar(sql.select(_crl.c.der)) or b"")
 
@@ -185,14 +190,21 @@ class Registry:
         self.connection.execute(sql.delete(_crl))
         self.connection.execute(sql.insert(_crl), {"der": to_der(crl)})
 
-    def master(self) -> tuple[PublicKey, bytes] | None:
+    def master(self) -> tuple[PublicKey, bytes]:
         """The master key for commands, and its sealed secret."""
         row = self.connection.execute(sql.select(_master)).first()
-        return (PublicKey("p256", row.point), row.sealed_secret) if row else None
+        if row is None:
+            raise InputError("the registry is damaged: it has no master key")
+        return PublicKey("p256", row.point), row.sealed_secret
 
     def add_master(self, key: PublicKey, sealed_secret: bytes) -> None:
         values = {"point": key.point, "sealed_secret": sealed_secret}
         self.connection.execute(sql.insert(_master), values)
+
+    def image(self) -> bytes:
+        """The whole database file, as this transaction sees it."""
+        image: bytes = self.connection.connection.serialize()
+        return image
 
 
 def _node(row: Any) -> Node:

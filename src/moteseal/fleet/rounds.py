@@ -4,6 +4,7 @@ The first schedule counts from 1970, so it depends on no date that a restored re
 A change of period adds a schedule, and leaves the old one a year of rounds in which to run on.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sql
@@ -53,9 +54,23 @@ def fix_schedules(registry: Registry) -> list[Schedule]:
     if schedules and schedules[-1].period == period:
         return schedules
     new = _successor(schedules[-1], period) if schedules else Schedule(EPOCH, period)
-    row = {"origin": (new.origin - EPOCH) // _SECOND, "period": period // _SECOND}
-    registry.connection.execute(_ADD_SCHEDULE, {**row, "first_round": new.first_round})
+    _add(registry, new)
     return [*schedules, new]
+
+
+def catch_up(registry: Registry, exported: Sequence[Schedule]) -> None:
+    """After a restore: takes over the schedules of a site, if they go beyond the registry's."""
+    known = exported_schedules(registry)
+    if not known or exported[-1].first_round > known[-1].first_round:
+        registry.connection.execute(sql.text("DELETE FROM schedules"))
+        for schedule in exported:
+            _add(registry, schedule)
+        set_period(registry, exported[-1].period)
+
+
+def _add(registry: Registry, schedule: Schedule) -> None:
+    row = {"origin": (schedule.origin - EPOCH) // _SECOND, "period": schedule.period // _SECOND}
+    registry.connection.execute(_ADD_SCHEDULE, {**row, "first_round": schedule.first_round})
 
 
 def _successor(old: Schedule, period: timedelta) -> Schedule:

@@ -20,11 +20,15 @@ from moteseal.fleet.store import Store
 from moteseal.ibs import UserKey
 from moteseal.report import check_name
 
-MAX_DAYS = 3650
+MAX_DAYS = 365
 _DAY = 86_400
+_REACH = (MAX_DAYS + 1) * _DAY
+"""No key issued before now outlasts now plus this. `end_every_key` depends on it, so it must
+never shrink, and MAX_DAYS must never grow."""
 
 _USERS = sql.text("SELECT name, signer, expiry, revoked_at FROM users ORDER BY signer")
 _PUT_USER = sql.text("REPLACE INTO users VALUES (:signer, :name, :expiry, :revoked_at)")
+_EXPIRE = sql.text("UPDATE users SET expiry = min(expiry, :now)")
 _REVOCATION = sql.text("SELECT frame FROM revocation")
 _PUT_REVOCATION = sql.text("REPLACE INTO revocation (rowid, frame) VALUES (1, :frame)")
 
@@ -64,12 +68,12 @@ class Users:
                 if other.name.lower() == name.lower() and not other.revoked_at:
                     raise InputError(f"the fleet already has a user named {other.name}; renew it")
             signer = max((user.signer for user in users), default=wire.FLEET_SIGNER) + 1
-            return self._grant(registry, User(name, signer, _after(days)))
+            return self._grant(registry, User(name, signer, _expiry(registry, days)))
 
     def renew(self, name: str, *, days: int = USER_DAYS) -> UserKey:
         """Another key for the same signer."""
         with self._store.writing() as registry:
-            old, expires = _latest(_users(registry), name), _after(days)
+            old, expires = _latest(_users(registry), name), _expiry(registry, days)
             if old.revoked_at:
                 raise InputError(f"{name} is revoked; `moteseal user issue` makes a new signer")
             if expires < old.expires:
@@ -117,9 +121,6 @@ class Users:
 
     def _grant(self, registry: Registry, user: User) -> UserKey:
         master = self._store.master(registry)
-        expiry, horizon = int(user.expires.timestamp()), _last_list(registry).horizon
-        if expiry <= horizon:
-            raise InputError(f"nodes refuse keys that expire by {_moment(horizon):%Y-%m-%d}")
         _put(registry, user)
         try:
             _sign_list(master, registry, _users(registry))  # if all fit, any of them do
@@ -127,14 +128,27 @@ class Users:
             raise InputError(
                 "one frame could no longer revoke every key; wait until another key has expired"
             ) from None
-        return master.user_key(user.signer, expiry)
+        return master.user_key(user.signer, int(user.expires.timestamp()))
 
 
-def _sign_list(master: Master, registry: Registry, revoked: Iterable[User]) -> bytes:
+def end_every_key(store: Store, registry: Registry) -> None:
+    """After a restore: signs a revocation whose horizon lies beyond even the forgotten keys.
+
+    Forgotten revocations then no longer matter, and signer numbers can safely be given again.
+    """
+    now = int(time.time())
+    registry.connection.execute(_EXPIRE, {"now": now})
+    frame = _sign_list(store.master(registry), registry, [], least_horizon=now + _REACH)
+    registry.connection.execute(_PUT_REVOCATION, {"frame": frame})
+
+
+def _sign_list(
+    master: Master, registry: Registry, revoked: Iterable[User], least_horizon: int = 0
+) -> bytes:
     last, now = _last_list(registry), int(time.time())
     # A horizon is for good, so a clock that is far ahead must not carry it beyond every key.
     latest = max((int(user.expires.timestamp()) for user in _users(registry)), default=0)
-    horizon = max(last.horizon, min(now, latest))
+    horizon = max(last.horizon, least_horizon, min(now, latest))
     signers = [user.signer for user in revoked if user.expires.timestamp() > horizon]
     key = master.user_key(wire.FLEET_SIGNER, wire.NEVER)
     # Following the clock keeps the numbers rising even in a fleet restored from a backup.
@@ -145,10 +159,16 @@ def _moment(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _after(days: int) -> datetime:
+def _expiry(registry: Registry, days: int) -> datetime:
+    """Later than was asked for, if nodes would otherwise refuse the key."""
     if not 1 <= days <= MAX_DAYS:
         raise InputError(f"a user's key lasts 1 to {MAX_DAYS:,} days, not {days}")
-    return _moment(int(time.time()) + days * _DAY)
+    now, horizon = int(time.time()), _last_list(registry).horizon
+    if horizon > now + _REACH:
+        raise InputError(
+            f"nodes refuse keys that expire by {_moment(horizon):%Y-%m-%d}; check the clock"
+        )
+    return _moment(max(now + days * _DAY, horizon + 1))
 
 
 def _users(registry: Registry) -> list[User]:

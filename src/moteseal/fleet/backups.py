@@ -1,0 +1,101 @@
+"""Backs a fleet up, and restores it so that nothing it has forgotten is reused or revived.
+
+A backup has no node's secret, so no generation can be exported twice. A restore revokes every
+certificate and ends every user's key that may have been issued since.
+"""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from moteseal import files
+from moteseal.aggregate.site import Site, load_site
+from moteseal.certificates import MAX_CERTIFICATE_SIZE, crl_number, load_certificate, load_crl
+from moteseal.errors import InputError
+from moteseal.fleet import rounds
+from moteseal.fleet.backup_file import Backup, encode_backup, load_backup
+from moteseal.fleet.certifying import serials_since
+from moteseal.fleet.crls import Crl, sign_next_crl
+from moteseal.fleet.folder import CERTIFICATE, KEY, REGISTRY, new_fleet
+from moteseal.fleet.plan import Plan
+from moteseal.fleet.registry import Registry
+from moteseal.fleet.store import Store
+from moteseal.fleet.users import end_every_key
+from moteseal.keys import Passphrase
+from moteseal.revoked_serials import RevokedSerials
+
+
+def back_up(store: Store, path: Path) -> None:
+    with files.new_files({path: files.SECRET_MODE}) as drafts:
+        authority = load_certificate(store.directory / CERTIFICATE)
+        with store.reading() as registry:
+            store.check_authority(registry, authority)
+            image = registry.image()
+        contents = {
+            CERTIFICATE: files.read_file(store.directory / CERTIFICATE, MAX_CERTIFICATE_SIZE),
+            KEY: files.read_file(store.directory / KEY, MAX_CERTIFICATE_SIZE),
+            REGISTRY: _without_node_secrets(image, store.directory / REGISTRY),
+        }
+        drafts[path].write_bytes(encode_backup(Backup(int(time.time()), contents)))
+
+
+def restore(
+    path: Path, directory: Path, passphrase: Passphrase, crl: Path | None, site: Path | None
+) -> None:
+    backup = load_backup(path)
+    if time.time() < backup.created:
+        raise InputError(f"{path} was made later than it is now; set this machine's clock")
+    with new_fleet(directory) as draft:
+        for name, content in backup.contents.items():
+            (draft / name).write_bytes(content)
+        with closing(Store(draft, passphrase)) as store, store.writing() as registry:
+            later = [_later_crl(store, registry, crl)] if crl else []
+            if site:
+                exported = _own_site(store, registry, site)
+                rounds.catch_up(registry, exported.schedules)
+                later += [] if exported.crl is None else [exported.crl]
+            _revoke_again(store, registry, later)
+            end_every_key(store, registry)
+
+
+def _without_node_secrets(image: bytes, source: Path) -> bytes:
+    try:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+            copy.deserialize(image)
+            if copy.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+                raise InputError(f"{source} is damaged; restore the last backup")
+            # VACUUM leaves no trace of them in free space.
+            copy.executescript(
+                "PRAGMA temp_store = MEMORY; UPDATE keys SET sealed_secret = NULL; VACUUM"
+            )
+            return copy.serialize()
+    except sqlite3.Error as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _later_crl(store: Store, registry: Registry, path: Path) -> Crl:
+    crl = load_crl(path)
+    if not crl.is_signature_valid(store.authority.key.public_key.cryptography):
+        raise InputError(f"{path} is not signed by the authority in the backup")
+    if crl_number(crl) < crl_number(registry.crl()):
+        raise InputError(f"{path} is older than the backup; give the latest CRL")
+    return crl
+
+
+def _own_site(store: Store, registry: Registry, path: Path) -> Site:
+    site = load_site(path)
+    if site.secret != store.master(registry).station_secret():
+        raise InputError(f"{path} is the site of another fleet")
+    return site
+
+
+def _revoke_again(store: Store, registry: Registry, later: Sequence[Crl]) -> None:
+    keys = registry.keys_by_serial()
+    for revoked in map(RevokedSerials.of, later):
+        for serial, key in keys.items():
+            if serial in revoked:
+                registry.revoke(key)
+    sign_next_crl(store.authority, registry, later=later, forgotten=[serials_since(keys)])
+    Plan(registry).settle()

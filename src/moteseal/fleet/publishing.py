@@ -1,0 +1,43 @@
+"""A fleet's certificates and CRL as a folder, for any web server."""
+
+from pathlib import Path
+
+from cryptography import x509
+
+from moteseal import files
+from moteseal.certificates import load_certificate, load_crl, to_pem
+from moteseal.errors import InputError
+from moteseal.fleet.crls import check_follows
+from moteseal.fleet.folder import CERTIFICATE
+from moteseal.fleet.store import Store
+from moteseal.keys import naming
+
+
+def publish(store: Store, authority: x509.Certificate, directory: Path) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    copy, crl_path = directory / CERTIFICATE, directory / "crl.pem"
+    with files.locked(directory):  # or a slower export could put an older CRL over a newer one
+        if copy.exists() and load_certificate(copy) != authority:
+            raise InputError(f"{copy} belongs to another fleet")
+        with store.reading() as registry:
+            nodes, crl = registry.nodes(), registry.crl()
+        if (published := _intact_crl(crl_path)) is not None:
+            with naming(crl_path):
+                check_follows(crl, published)
+        (directory / "certs").mkdir(exist_ok=True)
+        if not copy.exists():
+            files.replace_file(copy, to_pem(authority))
+        files.replace_file(crl_path, to_pem(crl))
+        for node in nodes:
+            files.replace_file(directory / "certs" / f"{node.name}.pem", to_pem(node.certificate))
+            if layout := node.layout:
+                (directory / "layouts").mkdir(exist_ok=True)
+                path = directory / "layouts" / f"{layout.number}.pem"
+                files.replace_file(path, to_pem(node.certificate))
+
+
+def _intact_crl(path: Path) -> x509.CertificateRevocationList | None:
+    try:
+        return load_crl(path)
+    except InputError:
+        return None

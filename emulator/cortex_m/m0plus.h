@@ -1,4 +1,4 @@
-/* The Cortex-M0+'s instructions and their cycles, from table 3-1 of Arm's Cortex-M0+ Technical
+/* The Cortex-M0+'s instructions and their cycles, as remembered from Arm's Cortex-M0+ Technical
  * Reference Manual: memory without wait states, and the one-cycle multiplier. */
 #ifndef M0PLUS_H
 #define M0PLUS_H

@@ -1,4 +1,4 @@
-/* The MSP430's 27 instructions and their cycles, as chapter 3 of TI's SLAU049 gives them. */
+/* The MSP430's 27 instructions and their cycles, as remembered from TI's SLAU049. */
 #ifndef CPU_H
 #define CPU_H
 

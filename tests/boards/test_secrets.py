@@ -119,6 +119,18 @@ def test_hashing(build, function):
     observer.check_traces()
 
 
+def test_comparing_tags(build):
+    function, tag = "moteseal_tags_match", PATTERNS[-1][:8]
+    with build.open(function) as monitor:
+        observer = Observer(monitor)
+        for bit in range(0, 64, 9):
+            assert (
+                observer.call(function, tag, (int.from_bytes(tag) ^ 1 << bit).to_bytes(8), 8) == 0
+            )
+        assert monitor.call(function, tag, tag, 8) & 0xFF == 1
+    observer.check_traces()
+
+
 def test_each_kind_of_leak_is_caught(build):
     observers = {}
     leaks = ("leak_by_branch", "leak_by_index", "leak_by_stack")

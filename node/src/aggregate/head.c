@@ -2,6 +2,7 @@
 #include "head.h"
 
 #include "../base/libc.h"
+#include "../base/tags.h"
 #include "keys.h"
 
 /* For one slot in one round, so that junk in one slot cannot fill the memory. */
@@ -75,7 +76,7 @@ moteseal_aggregate_verdict moteseal_head_keep(moteseal_aggregate_head *head,
     }
     uint8_t check[LINK_CHECK_SIZE];
     moteseal_aggregate_link_check(check, member, packet, size - sizeof check);
-    if (!moteseal_aggregate_tags_match(check, &packet[size - sizeof check], sizeof check)) {
+    if (!moteseal_tags_match(check, &packet[size - sizeof check], sizeof check)) {
         return MOTESEAL_AGGREGATE_FORGED;
     }
     return store(head, packet, size);

@@ -76,16 +76,6 @@ void moteseal_aggregate_add_numbers(uint8_t *sum, const uint8_t *addend, size_t 
     }
 }
 
-bool moteseal_aggregate_tags_match(const uint8_t *left, const uint8_t *right, size_t size)
-{
-    uint8_t difference = 0;
-    for (size_t i = 0; i < size; i++) {
-        difference |= left[i] ^ right[i];
-        MOTESEAL_OPAQUE(difference);
-    }
-    return difference == 0;
-}
-
 MOTESEAL_DEFINE_WIPE_STACK(wipe_stack, MOTESEAL_SECRET_STACK(32))
 
 void moteseal_aggregate_wipe_stack(void)

@@ -41,9 +41,6 @@ void moteseal_aggregate_link_check(uint8_t check[LINK_CHECK_SIZE],
 /* Big-endian, modulo 2^(8 * size). */
 void moteseal_aggregate_add_numbers(uint8_t *sum, const uint8_t *addend, size_t size);
 
-/* Takes the same time wherever the tags differ. */
-bool moteseal_aggregate_tags_match(const uint8_t *left, const uint8_t *right, size_t size);
-
 /* Each public call that handles secrets ends with this. */
 void moteseal_aggregate_wipe_stack(void);
 

@@ -1,6 +1,7 @@
 /* Sorts the frames that arrive, and obeys the station's orders. */
 #include "../base/libc.h"
 #include "../base/secrets.h"
+#include "../base/tags.h"
 #include "head.h"
 #include "keys.h"
 #include "moteseal/wipe.h"
@@ -85,7 +86,7 @@ static moteseal_aggregate_verdict take_order(moteseal_aggregate_member *member,
     const size_t tagged = size - TAG_SIZE;
     uint8_t tag[TAG_SIZE];
     moteseal_aggregate_derive(tag, sizeof tag, &member->key, LABEL_ORDER, order, tagged);
-    if (!moteseal_aggregate_tags_match(tag, &order[tagged], sizeof tag)) {
+    if (!moteseal_tags_match(tag, &order[tagged], sizeof tag)) {
         return MOTESEAL_AGGREGATE_FORGED;
     }
     const uint32_t serial = moteseal_word_decode(&order[ORDER_SERIAL]);

@@ -1,6 +1,7 @@
 #include "attest.h"
 
 #include "../base/libc.h"
+#include "../base/tags.h"
 #include "links.h"
 
 #define ENTRY_SIZE (2U + MOTESEAL_TAG_SIZE)
@@ -63,11 +64,7 @@ uint8_t moteseal_attest_check(moteseal_commands *self, const moteseal_command_sl
     }
     uint8_t subject[SUBJECT_SIZE];
     uint8_t tag[MOTESEAL_TAG_SIZE];
-    uint8_t difference = 0;
     moteseal_command_digest(self, frame, head_size, slot, subject);
     make_tag(self, link, subject, &frame[at], tag);
-    for (size_t i = 0; i < sizeof tag; i++) {
-        difference |= tag[i] ^ frame[at + 2 + i];
-    }
-    return difference == 0 ? link : 0;
+    return moteseal_tags_match(tag, &frame[at + 2], sizeof tag) ? link : 0;
 }

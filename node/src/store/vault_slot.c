@@ -3,6 +3,7 @@
 #include "../base/libc.h"
 #include "../base/rom.h"
 #include "../base/secrets.h"
+#include "../base/tags.h"
 #include "../base/word.h"
 #include "../base/yield.h"
 #include "identity.h"
@@ -91,12 +92,7 @@ bool moteseal_vault_unseal(const moteseal_vault *vault, uint32_t index, uint8_t 
     uint8_t tag[MOTESEAL_SHA256_SIZE];
     apply_stream(vault, slot);
     compute_tag(vault, index, slot, tag);
-    uint8_t difference = 0;
-    for (size_t i = 0; i < MOTESEAL_VAULT_TAG_SIZE; i++) {
-        difference |= tag[i] ^ slot[i];
-    }
+    const bool authentic = moteseal_tags_match(tag, slot, MOTESEAL_VAULT_TAG_SIZE);
     moteseal_wipe(tag, sizeof tag);
-    bool authentic = difference == 0;
-    MOTESEAL_DECLASSIFY(authentic);
     return authentic;
 }

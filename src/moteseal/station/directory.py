@@ -13,7 +13,7 @@ from moteseal.client.source import KeySource, locate_keys
 from moteseal.client.transport import Transport
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
-from moteseal.fleet.store import REGISTRY
+from moteseal.fleet.folder import REGISTRY
 
 TIMEOUT_SECONDS = 3
 PAUSE_SECONDS = 5

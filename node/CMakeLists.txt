@@ -1,7 +1,60 @@
+# The library alone, for add_subdirectory or find_package. See docs/porting.md.
 cmake_minimum_required(VERSION 3.20)
-project(moteseal C)
+project(moteseal VERSION 0.1.0 LANGUAGES C)
+
+set(MOTESEAL_SCHEME "" CACHE STRING "A name from moteseal/scheme.h; empty for ECDSA on P-256")
+set(MOTESEAL_SPEED "" CACHE STRING "Flash against speed, from 1 to 4; empty for the chip's default")
+option(MOTESEAL_INSECURE "Add the weak curves and the papers' unsafe modes")
+option(MOTESEAL_PORTABLE "Use no assembly")
+option(MOTESEAL_SCAN_TABLES "Read every row of a table, for a Cortex-M0 with a flash cache")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(moteseal STATIC ${sources})
-target_include_directories(moteseal PUBLIC include)
+add_library(moteseal::moteseal ALIAS moteseal)
 target_compile_features(moteseal PUBLIC c_std_99)
+target_include_directories(moteseal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# The application must see the same settings as the library.
+foreach(setting MOTESEAL_SCHEME MOTESEAL_SPEED)
+    if(NOT "${${setting}}" STREQUAL "")
+        target_compile_definitions(moteseal PUBLIC ${setting}=${${setting}})
+    endif()
+endforeach()
+foreach(setting MOTESEAL_INSECURE MOTESEAL_PORTABLE MOTESEAL_SCAN_TABLES)
+    if(${setting})
+        target_compile_definitions(moteseal PUBLIC ${setting})
+    endif()
+endforeach()
+
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    # Constant time and the depth of stack wipes are tested at these levels, so Debug has them too.
+    if(CMAKE_SIZEOF_VOID_P EQUAL 2)
+        set(level -Os)
+    elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
+        set(level $<$<NOT:$<CONFIG:Release>>:-O2>)
+    else()
+        set(level -O2)
+    endif()
+    target_compile_options(moteseal PRIVATE ${level} -fno-lto -ffunction-sections -fdata-sections)
+    if(NOT MOTESEAL_PORTABLE AND NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+        # As language C, they get the flags that name the chip. Those for other chips are empty.
+        file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*.S)
+        set_source_files_properties(${kernels} PROPERTIES
+                                    LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp;-w")
+        target_sources(moteseal PRIVATE ${kernels})
+    endif()
+else()
+    target_compile_definitions(moteseal PUBLIC MOTESEAL_PORTABLE)
+endif()
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    include(CMakePackageConfigHelpers)
+    include(GNUInstallDirs)
+    set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/moteseal)
+    install(TARGETS moteseal EXPORT moteseal INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(DIRECTORY include/moteseal TYPE INCLUDE)
+    install(EXPORT moteseal NAMESPACE moteseal:: FILE moteseal-config.cmake
+            DESTINATION ${package_folder})
+    write_basic_package_version_file(moteseal-config-version.cmake COMPATIBILITY SameMajorVersion)
+    install(FILES ${PROJECT_BINARY_DIR}/moteseal-config-version.cmake DESTINATION ${package_folder})
+endif()

@@ -26,6 +26,7 @@ from moteseal.cli import (
     simulate_aggregate,
     simulate_harvest,
     sites,
+    sources,
     station,
     station_bench,
     station_queries,
@@ -49,6 +50,7 @@ fleet.app.add_typer(sites.app)
 nodes.app.command()(bpv.export_bpv)
 app.add_typer(users.app, name="user")
 app.add_typer(commands.app, name="command")
+app.command()(sources.export_sources)
 app.command()(bench.bench)
 simulate.app.command()(simulate_aggregate.aggregate)
 simulate.app.command()(simulate_harvest.harvest)

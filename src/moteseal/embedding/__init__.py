@@ -1,0 +1,1 @@
+"""Copies what someone else's firmware needs of the C library."""

@@ -1,0 +1,4 @@
+name: moteseal
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig

@@ -1,0 +1,25 @@
+"""Arduino and PlatformIO choose the flags. Signing must keep its secret with theirs too."""
+
+import pytest
+
+from moteseal.boards.catalog import BOARDS
+from support.builds import Build
+from support.curves import extreme_secrets, random_secrets
+from support.observer import Observer
+
+BUILDS = [
+    Build("uno-lto", BOARDS["atmega328p"], ("-flto", "-mno-call-prologues")),
+    Build("m0plus-small", BOARDS["cortex-m0plus"], ("-Os", "-DMOTESEAL_SCAN_TABLES")),
+    Build("m4-small", BOARDS["cortex-m4"], ("-Os",)),
+]
+
+
+@pytest.mark.parametrize("build", BUILDS, ids=lambda build: build.name)
+def test_signing_leaves_the_same_trace_and_stack_for_every_key(build):
+    function = "moteseal_p256_ecdsa_sign"
+    with build.open(function) as monitor:
+        observer = Observer(monitor)
+        for secret in extreme_secrets("p256")[::3] + random_secrets("p256", 2):
+            assert observer.call(function, bytearray(64), secret.to_bytes(32), b"hi", 2, 0) == 0
+    observer.check_traces()
+    assert len(observer.stacks) == 1

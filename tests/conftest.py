@@ -16,7 +16,16 @@ sys.dont_write_bytecode = False
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # These start first, so that no worker is left alone with a long file at the end.
-SLOW = ("boards/test_regressions.py", "demo/", "web/", "station/", "crypto/", "boards/", "fleet/")
+SLOW = (
+    "boards/test_regressions.py",
+    "install/",
+    "demo/",
+    "web/",
+    "station/",
+    "crypto/",
+    "boards/",
+    "fleet/",
+)
 
 RECURSION_LIMIT = sys.getrecursionlimit()
 

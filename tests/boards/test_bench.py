@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 
 import pytest
 
@@ -48,3 +50,12 @@ def test_refusals(arguments, cause):
 
 def test_a_missing_toolchain_is_named(tmp_path):
     assert "gcc-avr" in refusal("bench", env={"PATH": str(tmp_path)})
+
+
+@pytest.mark.skipif(not shutil.which("avr-gcc"), reason="needs avr-gcc")
+def test_a_compiler_without_its_c_library_is_not_enough(tmp_path):
+    compiler = tmp_path / "avr-gcc"
+    compiler.write_text(f'#!/bin/sh\nexec {shutil.which("avr-gcc")} -nostdinc "$@"\n')
+    compiler.chmod(0o755)
+    path = os.pathsep.join([str(tmp_path), os.environ["PATH"]])
+    assert "needs avr-libc;" in refusal("bench", "--board", "atmega128", env={"PATH": path})

@@ -13,6 +13,7 @@ class Toolchain:
     link_flags: tuple[str, ...] = ()  # {firmware} stands for that folder
     linker: str | None = None  # run directly, where the compiler cannot run it
     other_tools: tuple[str, ...] = ()
+    libc: str | None = None  # if the firmware needs one, which the compiler's package lacks
     address_mask: int = 0xFFFFFFFF  # removes what the linker adds to tell address spaces apart
     code_unit: int = 1  # bytes for each step of a function pointer
     word_shifts: tuple[int, ...] = (0,)  # how a 32-bit argument splits into pointer-sized ones

@@ -23,6 +23,7 @@ _AVR = Toolchain(
     packages=("gcc", "gcc-avr", "avr-libc", "libsimavr-dev", "libelf-dev"),
     port=("avr/*.c", "common/*.c"),
     flags=("-Os", "-mrelax", "-mcall-prologues"),
+    libc="avr-libc",
     address_mask=0x7FFFFF,
     code_unit=2,
     word_shifts=(16, 0),
@@ -129,8 +130,8 @@ def find_board(name: str) -> Board:
 
 
 @cache
-def _has_header(header: str) -> bool:
-    command = [HOST_COMPILER, "-E", "-xc", "-include", header, "-"]
+def _has_header(compiler: str, header: str) -> bool:
+    command = [compiler, "-E", "-xc", "-include", header, "-"]
     return subprocess.run(command, input=b"", capture_output=True, check=False).returncode == 0
 
 
@@ -141,8 +142,11 @@ def missing_tools(board: Board) -> list[str]:
     programs = (HOST_COMPILER, board.toolchain.compiler, *board.toolchain.other_tools)
     missing = [program for program in programs if shutil.which(program) is None]
     header = board.core.header
-    if header and HOST_COMPILER not in missing and not _has_header(header):
+    if header and HOST_COMPILER not in missing and not _has_header(HOST_COMPILER, header):
         missing.append(f"lib{board.core.library}")
+    compiler, libc = board.toolchain.compiler, board.toolchain.libc
+    if libc and compiler not in missing and not _has_header(compiler, "string.h"):
+        missing.append(libc)
     return missing
 
 

@@ -77,11 +77,14 @@ def load_all_der(path: Path) -> list[bytes]:
     content = read_file(path, _MAX_CHAIN_SIZE)
     with naming(path):
         content = _unwrapped(content)
-        return (
+        found = (
             containers.pkcs7_certificates(content)
             or [block.der() for block in pem.blocks(content) if block.label == "CERTIFICATE"]
             or [pem.find_der(content, "CERTIFICATE")]
         )
+        if not all(found):  # given no bytes, a TLS context would trust the system's authorities
+            raise InputError("a CERTIFICATE block is empty")
+        return found
 
 
 def _unwrapped(content: bytes) -> bytes:

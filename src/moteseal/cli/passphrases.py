@@ -12,6 +12,7 @@ import typer
 
 from moteseal.errors import InputError
 from moteseal.files import read_file
+from moteseal.text_files import without_mark
 
 AUTHORITY_VARIABLE = "MOTESEAL_PASSPHRASE"
 KEY_VARIABLE = "MOTESEAL_KEY_PASSPHRASE"
@@ -74,7 +75,7 @@ def _when_needed(what: str, file: Path | None, option: str, variable: str) -> Ca
 
 def _given(file: Path | None, variable: str) -> bytes | None:
     if file is not None:
-        return next(iter(read_file(file, _MAX_FILE_SIZE).splitlines()), b"")
+        return next(iter(without_mark(read_file(file, _MAX_FILE_SIZE)).splitlines()), b"")
     return os.fsencode(os.environ[variable]) if variable in os.environ else None
 
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from moteseal.cli.printing import AsJson
-from moteseal.cli.table_options import TableOptions, with_table_options
+from moteseal.cli.table_options import TableOptions, with_weather_options
 from moteseal.errors import InputError
 
 
-@with_table_options
+@with_weather_options
 def reproduce(
     paper: Annotated[
         list[str] | None,
@@ -37,8 +37,6 @@ def reproduce(
         raise InputError("--weather is only for Ateniese et al., whom --paper leaves out")
     if table.given and weather is None:
         raise InputError("the options for reading a table need --weather")
-    if table.ignore:
-        raise InputError("--ignore is not needed: other columns of the weather are left out")
     # A file that cannot be read should fail before the other papers' work.
     early = {
         each: each.figures(weather=weather, hints=table.hints())

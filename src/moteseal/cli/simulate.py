@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 from moteseal.cli.printing import AsJson, print_note
-from moteseal.cli.table_options import Columns, DecimalMark, Encoding, Separator, TableOptions
+from moteseal.cli.table_options import TableOptions, with_positions_options
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _GRID_SIZE = re.compile(r"\d{1,9}(x\d{1,9}){1,2}")
 
 
 @app.command()
+@with_positions_options
 def command(
     positions: Annotated[
         Path | None, Option(metavar="FILE", help="A table of node, x, y and optionally z.")
@@ -68,19 +69,16 @@ def command(
     reboots: Annotated[int, Option(metavar="N", help="Nodes that reboot in the flood.")] = 0,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0,
     as_json: AsJson = False,
-    columns: Columns = None,
-    decimal: DecimalMark = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Flood one signed command, and give its delivery, energy and latency."""
     from moteseal.simulate.command import Scenario, simulate
     from moteseal.simulate.energy import find_mote
 
-    table = TableOptions(columns=columns, decimal=decimal, separator=separator, encoding=encoding)
     if positions is None:
         if table.given:
-            raise InputError("--columns, --decimal, --separator and --encoding need --positions")
+            raise InputError("--columns and the other options for a file need --positions")
         layout = _generate(topology, nodes, seed)
         layout = layout if range_m is None else replace(layout, range_m=range_m)
     elif topology is not None or nodes is not None:
@@ -122,10 +120,7 @@ def read_layout(path: Path, range_m: float | None, table: TableOptions) -> "Topo
 
     if range_m is None:
         raise InputError("--positions needs --range, the metres that a radio reaches")
-    layout, notes = read_layout(path, range_m, table.hints())
-    for note in notes:
-        print_note(f"{path}: {note}")
-    return layout
+    return table.read(path, lambda path, hints: read_layout(path, range_m, hints))
 
 
 def _generate(name: str | None, nodes: int | None, seed: int) -> "Topology":

@@ -10,7 +10,11 @@ from typer import Option
 
 from moteseal.cli.printing import AsJson, print_note
 from moteseal.cli.simulate import read_layout
-from moteseal.cli.table_options import TableOptions, with_table_options
+from moteseal.cli.table_options import (
+    TableOptions,
+    with_prefixed_positions_options,
+    with_table_options,
+)
 from moteseal.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 _WAYS = {"aggregated": "Aggregated", "singly": "Each sent singly", "signed": "Each signed"}
 
 
+@with_prefixed_positions_options
 @with_table_options
 def aggregate(
     readings: Annotated[Path, Option(metavar="FILE", help="A table of readings.")],
@@ -51,6 +56,7 @@ def aggregate(
     as_json: AsJson = False,
     *,
     table: TableOptions,
+    positions_table: TableOptions,
 ) -> None:
     """Collect a file's readings by concealed aggregation, and give the bytes and energy."""
     from moteseal.simulate.aggregate import Scenario, output, simulate
@@ -58,6 +64,8 @@ def aggregate(
     from moteseal.simulate.energy import find_mote
     from moteseal.tables.readings import read_readings
 
+    if positions_table.given and positions is None:
+        raise InputError("--positions-columns and the other options for that file need --positions")
     output.check_folder(out, filter(None, (readings, positions)))
     data = read_readings(readings, table.hints(), table.ignore or ())
     samples = data.samples[:limit]
@@ -65,7 +73,7 @@ def aggregate(
         layout = square_layout(list(dict.fromkeys(sample.node for sample in samples)))
         layout = layout if range_m is None else replace(layout, range_m=range_m)
     else:
-        layout = read_layout(positions, range_m, TableOptions())
+        layout = read_layout(positions, range_m, positions_table)
     outcome = simulate(
         Scenario(
             samples,

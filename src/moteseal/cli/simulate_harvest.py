@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from moteseal.cli.printing import AsJson, print_note
-from moteseal.cli.table_options import TableOptions, with_table_options
-from moteseal.errors import InputError
+from moteseal.cli.printing import AsJson
+from moteseal.cli.table_options import TableOptions, with_weather_options
 
 
 def _number(metavar: str, meaning: str) -> Any:
@@ -16,7 +15,7 @@ def _number(metavar: str, meaning: str) -> Any:
     return Option(metavar=metavar, help=meaning)
 
 
-@with_table_options
+@with_weather_options
 def harvest(
     weather: Annotated[
         Path, Option(metavar="FILE", help="A TMY3 file, or a table of time and power.")
@@ -66,8 +65,6 @@ def harvest(
     from moteseal.simulate.harvest.supply import DRIVEN_BY
     from moteseal.tables.weather import read_weather
 
-    if table.ignore:
-        raise InputError("--ignore is not needed: other columns of the weather are left out")
     numbers: dict[str, Any] = {
         "sensing_mw": sensing_mw,
         "duty_cycle": duty_cycle,
@@ -96,9 +93,7 @@ def harvest(
         internal_table=internal_table,
         **{name: value for name, value in numbers.items() if value is not None},
     )
-    series, notes = read_weather(weather, DRIVEN_BY[source], table.hints())
-    for note in notes:
-        print_note(f"{weather}: {note}")
+    series = table.read(weather, lambda path, hints: read_weather(path, DRIVEN_BY[source], hints))
     if out is not None:  # fail before the work
         from moteseal.simulate.harvest.plots import write_plots
 

@@ -1,6 +1,5 @@
 """An MQTT 5 connection that comes back by itself, for both the gateway and the station."""
 
-import codecs
 import os
 import re
 import socket
@@ -19,10 +18,12 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from moteseal.certificates import load_all_der
 from moteseal.client.transport import check_url
 from moteseal.errors import InputError
 from moteseal.files import read_file
 from moteseal.gateway.trouble import Trouble
+from moteseal.text_files import without_mark
 
 USER_VARIABLE = "MOTESEAL_MQTT_USER"
 PASSWORD_VARIABLE = "MOTESEAL_MQTT_PASSWORD"
@@ -61,7 +62,7 @@ class Broker:
         password = os.environb.get(PASSWORD_VARIABLE.encode())
         if password_file:
             content = read_file(password_file, _MAX_PASSWORD_SIZE)
-            password = content.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+            password = without_mark(content).rstrip(b"\r\n")
         user = parts.username or os.environ.get(USER_VARIABLE) or None
         if password and not user:
             raise InputError(f"the broker's password needs a user, in the URL or {USER_VARIABLE}")
@@ -200,11 +201,9 @@ def _host_of(url: str) -> str:
 
 def _tls_context(ca: Path | None) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=ca)
+        return ssl.create_default_context(cadata=b"".join(load_all_der(ca)) if ca else None)
     except ssl.SSLError:
-        raise InputError(f"{ca}: not a certificate in PEM") from None
-    except OSError as error:
-        raise InputError(f"{ca}: {error.strerror}") from None
+        raise InputError(f"{ca}: a certificate is damaged") from None
 
 
 def _properties(packet: int, **values: object) -> Properties:

@@ -12,6 +12,7 @@ from starlette.requests import Request
 
 from moteseal.errors import InputError
 from moteseal.files import read_file
+from moteseal.text_files import without_mark
 
 TOKEN_VARIABLE = "MOTESEAL_STATION_TOKEN"
 
@@ -26,7 +27,7 @@ def load_token(path: Path | None) -> str | None:
         text = os.environ.get(TOKEN_VARIABLE)
         return None if text is None else check_token(text.strip(), TOKEN_VARIABLE)
     content = read_file(path, _LARGEST_TOKEN_FILE)
-    return check_token(content.decode("utf-8-sig", "replace").strip(), str(path))
+    return check_token(without_mark(content).decode(errors="replace").strip(), str(path))
 
 
 def check_token(token: str, source: str = "the token") -> str:

@@ -1,0 +1,36 @@
+"""Each command takes the options that its refusals name, and secrets as shells save them."""
+
+import ssl
+
+import pytest
+
+from moteseal.certificates import to_der, to_pem
+from moteseal.cli import passphrases
+from moteseal.errors import InputError
+from moteseal.gateway.broker import Broker
+from moteseal.station.access import load_token
+from support.pki import Issuer
+
+SECRET = "correct-horse-battery"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_secrets_in_files(tmp_path, encoding):
+    path = tmp_path / "secret"
+    path.write_bytes(f"{SECRET}\r\n".encode(encoding))
+    assert passphrases.for_authority(path)() == SECRET.encode()
+    assert load_token(path) == SECRET
+    assert Broker.at("mqtt://user@localhost", path).password == SECRET.encode()
+
+
+def test_a_broker_is_checked_against_the_given_authority_alone(tmp_path):
+    path, authority = tmp_path / "ca", Issuer().certificate
+    for content in (to_der(authority), to_pem(authority).decode().encode("utf-16")):
+        path.write_bytes(content)
+        context = Broker.at("mqtts://localhost", ca=path).tls
+        assert context.get_ca_certs(binary_form=True) == [to_der(authority)]
+        assert context.verify_mode == ssl.CERT_REQUIRED
+    for content in (b"", b"0", b"-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----\n"):
+        path.write_bytes(content)
+        with pytest.raises(InputError):
+            Broker.at("mqtts://localhost", ca=path)

@@ -2,6 +2,7 @@
 
 import codecs
 from contextlib import suppress
+from pathlib import Path
 
 
 def without_mark(content: bytes) -> bytes:
@@ -13,3 +14,12 @@ def without_mark(content: bytes) -> bytes:
         with suppress(UnicodeError):
             return content.decode("utf-16").encode()
     return content.removeprefix(codecs.BOM_UTF8)
+
+
+def find_named_file(source: Path, written: str) -> Path | None:
+    """The file that `source` names, relative to its folder and with either kind of slash."""
+    for spelling in (written, written.replace("\\", "/")):
+        with suppress(OSError):  # such as a name that is too long
+            if (path := source.parent / spelling).is_file():
+                return path
+    return None

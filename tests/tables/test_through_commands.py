@@ -1,5 +1,6 @@
 """Each command takes the options that its refusals name, and secrets as shells save them."""
 
+import json
 import ssl
 
 import pytest
@@ -9,9 +10,21 @@ from moteseal.cli import passphrases
 from moteseal.errors import InputError
 from moteseal.gateway.broker import Broker
 from moteseal.station.access import load_token
+from support.command import moteseal, refusal
 from support.pki import Issuer
 
 SECRET = "correct-horse-battery"
+
+
+def test_two_tables_have_options_of_their_own(tmp_path):
+    readings, positions = tmp_path / "readings.csv", tmp_path / "positions.csv"
+    readings.write_text("node,level\na,1.5\nb,2.5\n")
+    positions.write_text("node;x;y;z\na;0;0;?\nb;1,250;0;?\n")
+    command = ["simulate", "aggregate", "--readings", readings, "--out", tmp_path / "out", "--json"]
+    command += ["--positions", positions, "--range", "5", "--positions-missing", "?"]
+    assert "1.250 with --positions-decimal ," in refusal(*command)
+    assert json.loads(moteseal(*command, "--positions-decimal", ",").stdout)["nodes"] == 2
+    assert len((tmp_path / "out" / "readings.csv").read_text().splitlines()) == 3
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,7 +1,6 @@
 """Reads a list of nodes: a column of names, and perhaps others of keys and suites."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from moteseal.errors import InputError
@@ -9,10 +8,13 @@ from moteseal.fleet.node_keys import KeyChoice, NodeKey
 from moteseal.keys import Passphrase
 from moteseal.report import check_name
 from moteseal.tables import Hints, Table, read_table
+from moteseal.tables.names import NODE_TITLES, read_names
+from moteseal.tables.numbers import is_missing
 from moteseal.tables.table import key_of, line_error
 from moteseal.tables.text import read_lines
+from moteseal.text_files import find_named_file
 
-_NAME_TITLES = ("node", "name", "node_id", "mote", "mote_id", "sensor", "device", "id")
+_NAME_TITLES = ("node", "name", *NODE_TITLES, "id")
 _KEY_TITLES = ("key", "key_file", "public_key", "private_key")
 _PROOF_TITLES = ("proof", "proof_file")
 
@@ -39,13 +41,14 @@ def read_node_list(
     columns = [
         table.find(*titles) for titles in (["scheme"], ["curve"], _KEY_TITLES, _PROOF_TITLES)
     ]
+    table.note_unused(names, *columns)
     nodes: list[tuple[str, NodeKey]] = []
-    for row, name in enumerate(names.cells):
+    for row, name in enumerate(read_names(table, names)):
         own_scheme, own_curve, key, proof = (c.cells[row] if c else "" for c in columns)
-        own = own_scheme.lower() or None, own_curve.lower() or None
+        own = _choice_in(table, own_scheme), _choice_in(table, own_curve)
         try:
             check_name(name)
-            files = _file_in(path.parent, key, "key"), _file_in(path.parent, proof, "proof")
+            files = _file_in(table, key, "key"), _file_in(table, proof, "proof")
             choice = KeyChoice(*(own if any(own) else (scheme, curve)), *files)
             nodes.append((name, choice.load(passphrase, insecure=insecure)))
         except InputError as error:
@@ -69,11 +72,17 @@ def _refuse_skipped_names(table: Table, title: str) -> None:
         raise line_error(table.path, doubtful, f"this may or may not be a node; {advice}")
 
 
-def _file_in(folder: Path, cell: str, column: str) -> Path | None:
-    if not cell:
+def _choice_in(table: Table, cell: str) -> str | None:
+    return None if is_missing(cell, table.hints) else cell.lower()
+
+
+def _file_in(table: Table, cell: str, column: str) -> Path | None:
+    if path := find_named_file(table.path, cell):
+        return path
+    if is_missing(cell, table.hints):
+        note = f"a {column} that is marked as missing counts as an empty cell"
+        if cell and note not in table.notes:
+            table.notes.append(note)
         return None
-    with suppress(OSError):
-        if (folder / cell).is_file():
-            return folder / cell
     # The cell is not shown, for somebody may have put the secret itself there.
-    raise InputError(f"the {column} column does not name a file")
+    raise InputError(f"the {column} column does not name a file; --missing marks a cell for none")

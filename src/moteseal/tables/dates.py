@@ -23,7 +23,7 @@ def read_dates(table: Table, column: Column, texts: Sequence[str]) -> list[date]
         if text not in meanings:
             meanings[text] = _meanings(text, stated)
             if not meanings[text]:
-                raise table.cell_error(row, column, "is not a date")
+                raise table.cell_error(row, column, "is not a date; write it like 2024-03-14")
             orders.intersection_update(meanings[text])
             if not orders:
                 order = f"the order {stated}" if stated else "the same order as the rows above"
@@ -52,7 +52,7 @@ def _meanings(text: str, stated: str | None) -> dict[str, date]:
         fields = match[1], match[3], match[4]
         days = {order: _date(**dict(zip(order, fields, strict=True))) for order in orders}
         return {order: day for order, day in days.items() if day}
-    day = _date(match[1], match[3], match[4]) if match else _spelled_date(text)
+    day = _date(match[1], match[3], match[4]) if match else _spelled_date(text, stated)
     return dict.fromkeys(_ORDERS, day) if day else {}
 
 
@@ -63,14 +63,26 @@ def _usual_orders(mark: str) -> Sequence[str]:
 def _date(y: str, m: str, d: str) -> date | None:
     if len(y) not in (2, 4):
         return None
-    century = 0 if len(y) == 4 else 1900 if int(y) >= _FIRST_TWO_DIGIT_YEAR else 2000
     try:
-        return date(century + int(y), int(m), int(d))
+        return date(int(y) if len(y) == 4 else _with_century(int(y)), int(m), int(d))
     except ValueError:
         return None
 
 
-def _spelled_date(text: str) -> date | None:
+def _with_century(year: int) -> int:
+    return year + (1900 if year >= _FIRST_TWO_DIGIT_YEAR else 2000)
+
+
+class _English(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own choice of century moves with today's date."""
+        return year if century_specified or year > 99 else _with_century(year)
+
+
+_PARSER = parser.parser(_English())
+
+
+def _spelled_date(text: str, stated: str | None) -> date | None:
     """20240304, or a date with the English name of its month."""
     if re.fullmatch(r"\d{8}", text, re.ASCII):
         return _date(text[:4], text[4:6], text[6:])
@@ -79,7 +91,9 @@ def _spelled_date(text: str) -> date | None:
     try:
         # dateutil fills in what is absent from the default, so two defaults show whether it did.
         first, second = (
-            parser.parse(text, default=datetime.fromisoformat(default), ignoretz=True)
+            _PARSER.parse(
+                text, datetime.fromisoformat(default), ignoretz=True, yearfirst=stated == "ymd"
+            )
             for default in ("2000-01-01", "2004-03-03")
         )
     except (ValueError, OverflowError):

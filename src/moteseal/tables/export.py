@@ -9,8 +9,9 @@ from pathlib import Path
 
 from moteseal.tables.readings import Sample
 
+_SIGN = r"[-=+@\uff1d\uff0b\uff0d\uff20]"
 # Where lists are split at semicolons, a spreadsheet starts a new cell after one, quoted or not.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@\uff1d\uff0b\uff0d\uff20])")
+_FORMULA_START = re.compile(rf"(^(?=[\s\"]*{_SIGN})|[;\t\r\n](?=(?:[^\S\t\r\n]|\")*{_SIGN}))")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _LONGEST_PLAIN_EXPONENT = 20
 

@@ -16,6 +16,9 @@ from moteseal.tables.spaced import fit_spaced, words_of
 from moteseal.tables.table import Column, Hints, Table, key_of, line_error, split_unit
 from moteseal.tables.text import read_lines
 
+MAX_COLUMNS = 1000
+MAX_CELLS = 25_000_000
+
 _RULE = re.compile(r"[-=+:_]{3,}|```\w*")
 
 
@@ -74,6 +77,8 @@ def _columns(
     named_by_user: bool,
 ) -> list[Column]:
     width = max((i + 1 for i, title in enumerate(titles) if title), default=0)
+    if width > MAX_COLUMNS or width * len(body) > MAX_CELLS:
+        raise InputError(f"{path} has over {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells")
     for row in body:
         if len(row.cells) > width and row.extent > width:
             problem = f"{row.extent} cells for {width} columns"
@@ -86,10 +91,15 @@ def _columns(
     columns = []
     for i, title in enumerate(titles[:width]):
         cells = [row.cells[i] if i < len(row.cells) else "" for row in body]
-        unit = split_unit(title)[1] or (units[i].strip("()[]") if i < len(units) else "")
+        unit = split_unit(title)[1] or (_unit_in(units[i]) if i < len(units) else "")
         if title or any(cells):
             columns.append(Column(title, unit, cells))
     return columns
+
+
+def _unit_in(cell: str) -> str:
+    unit = cell.strip("()[] ")
+    return "" if unit == "-" else unit
 
 
 def _note_lines(notes: list[str], rows: list[Row], remark: str) -> None:

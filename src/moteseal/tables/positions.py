@@ -5,8 +5,8 @@ from pathlib import Path
 
 from moteseal.errors import InputError
 from moteseal.tables.layout import read_table
-from moteseal.tables.numbers import is_number, read_numbers, unit_of
-from moteseal.tables.readings import NODE_TITLES
+from moteseal.tables.names import NODE_TITLES, read_names
+from moteseal.tables.numbers import is_missing, is_number, read_numbers, unit_of
 from moteseal.tables.table import Column, Hints, Table, quoted
 
 Point = tuple[float, float, float]
@@ -17,7 +17,7 @@ _AXIS_TITLES = {
     for axis in "xyz"
 }
 _METRES = {
-    **dict.fromkeys(("", "-", "m", "metre", "metres", "meter", "meters"), Decimal(1)),
+    **dict.fromkeys(("", "m", "metre", "metres", "meter", "meters"), Decimal(1)),
     **{"mm": Decimal("0.001"), "cm": Decimal("0.01"), "km": Decimal(1000)},
     **dict.fromkeys(("ft", "feet"), Decimal("0.3048")),
 }
@@ -31,9 +31,8 @@ def read_positions(path: Path, hints: Hints | None = None) -> tuple[dict[str, Po
     node, x, y, z = (table.find(*titles) for titles in (_NODE_TITLES, *_AXIS_TITLES.values()))
     if not (node and x and y):
         raise InputError(f"{path} needs the columns node, x and y; --columns can name them")
-    axes = [x, y, z] if z and any(z.cells) else [x, y]
-    if unused := [c.title for c in table.columns if c not in (node, *axes) and any(c.cells)]:
-        table.notes.append(f"not used: column {', '.join(map(quoted, unused))}")
+    axes = [x, y, z] if z and _has_values(table, z) else [x, y]
+    table.note_unused(node, *axes)
     for column in axes:
         for row, cell in enumerate(column.cells):
             if not is_number(cell):
@@ -44,11 +43,13 @@ def read_positions(path: Path, hints: Hints | None = None) -> tuple[dict[str, Po
     return dict(zip(_names(table, node), points, strict=True)), table.notes
 
 
+def _has_values(table: Table, column: Column) -> bool:
+    return not all(is_missing(cell, table.hints) for cell in column.cells)
+
+
 def _names(table: Table, column: Column) -> list[str]:
     rows: dict[str, int] = {}
-    for row, name in enumerate(column.cells):
-        if not name:
-            raise table.error(row, "the node has no name")
+    for row, name in enumerate(read_names(table, column)):
         if rows.setdefault(name, row) != row:
             raise table.error(row, f"node {quoted(name)} is on line {table.lines[rows[name]]} too")
     return list(rows)
@@ -60,9 +61,9 @@ def _in_metres(table: Table, column: Column, numbers: list[Decimal | None]) -> l
         if number is None:
             raise table.cell_error(row, column, "is marked as missing")
         unit = unit_of(cell) or column.unit
-        if unit not in _METRES:
+        if unit.lower() not in _METRES:
             raise table.cell_error(row, column, f"is in {quoted(unit)}; give it in metres")
-        metres.append(float(number * _METRES[unit]))
+        metres.append(float(number * _METRES[unit.lower()]))
         if abs(metres[-1]) > _FARTHEST_M:
             raise table.cell_error(row, column, "is too far to be a position in metres")
     return metres

@@ -12,15 +12,12 @@ from pathlib import Path
 from moteseal.errors import InputError
 from moteseal.tables.cells import Kind, kind_of
 from moteseal.tables.layout import read_table
+from moteseal.tables.names import NODE_TITLES, read_names
 from moteseal.tables.numbers import is_missing, read_numbers
+from moteseal.tables.split_dates import join_split_dates
 from moteseal.tables.table import Column, Hints, Table, key_of, quoted
 from moteseal.tables.times import ORIGIN, is_time_of_day, read_times
 
-NODE_TITLES = tuple(
-    f"{word}{suffix}"
-    for word in ("node", "mote", "device", "sensor")
-    for suffix in ("", "_id", "_name")
-)
 TIME_TITLES = tuple(
     f"{word}{suffix}"
     for word in ("time", "timestamp", "datetime", "ts", "unix_time", "created_at")
@@ -53,9 +50,9 @@ class Readings:
 def read_readings(path: Path, hints: Hints | None = None, ignore: Collection[str] = ()) -> Readings:
     """Reads a readings file without its columns named in `ignore`, or raises InputError."""
     table = read_table(path, hints, known=(*NODE_TITLES, *TIME_TITLES, *DATE_TITLES))
-    table = _without(table, ignore)
+    table = join_split_dates(_without(table, ignore), (*DATE_TITLES, *TIME_TITLES))
     node_column = table.find(*NODE_TITLES)
-    nodes = _read_nodes(table, node_column)
+    nodes = read_names(table, node_column) if node_column else [ONLY_NODE] * len(table.lines)
     time_columns = _find_time_columns(table, node_column)
     times = read_times(table, *time_columns) if time_columns else _evenly_spaced(table, nodes)
     others = [column for column in table.columns if column not in (node_column, *time_columns)]
@@ -81,17 +78,6 @@ def _without(table: Table, titles: Collection[str]) -> Table:
             raise InputError(f"{table.path} has no column {quoted(title)} to --ignore")
         columns = [column for column in columns if column not in named]
     return replace(table, columns=columns)
-
-
-def _read_nodes(table: Table, column: Column | None) -> list[str]:
-    if column is None:
-        return [ONLY_NODE] * len(table.lines)
-    for row, cell in enumerate(column.cells):
-        if not cell:
-            raise table.error(row, f"column {quoted(column.title)} is empty")
-        if "\n" in cell:
-            raise table.cell_error(row, column, "spans lines; is a quotation mark misplaced?")
-    return [unicodedata.normalize("NFC", cell) for cell in column.cells]
 
 
 def _find_time_columns(table: Table, node_column: Column | None) -> list[Column]:

@@ -10,6 +10,7 @@ from typing import Literal
 from moteseal.errors import InputError
 
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$|(?:,| in | / )(.*)$")
+_LONGEST_TITLE = 200  # that may have a unit; the search for one is quadratic
 _LONGEST_QUOTATION = 40
 
 
@@ -36,7 +37,7 @@ def respell_options(message: str, spell: Callable[[str], str]) -> str:
 
 def split_unit(title: str) -> tuple[str, str]:
     """`Wind (m/s)` is `Wind` and `m/s`. The unit is empty if there is none."""
-    match = _UNIT.search(title)
+    match = len(title) <= _LONGEST_TITLE and _UNIT.search(title)
     if not match or not match.start():
         return title, ""
     return title[: match.start()].strip(), (match[1] or match[2] or "").strip()
@@ -85,6 +86,10 @@ class Table:
             if found:
                 return found[0]
         return None
+
+    def note_unused(self, *used: Column | None) -> None:
+        if titles := [c.title for c in self.columns if c not in used and any(c.cells)]:
+            self.notes.append(f"not used: column {', '.join(map(quoted, titles))}")
 
     def error(self, row: int, problem: str) -> InputError:
         return line_error(self.path, self.lines[row], problem)

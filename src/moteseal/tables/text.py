@@ -5,6 +5,12 @@ import re
 from pathlib import Path
 
 from moteseal.errors import InputError
+from moteseal.files import read_file
+from moteseal.tables.table import line_error
+
+MAX_SIZE = 1 << 28
+MAX_LINES = 5_000_000
+MAX_LINE_LENGTH = 1 << 16
 
 _BYTE_ORDER_MARKS = (  # UTF-32 first, since its mark starts with that of UTF-16
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -23,10 +29,10 @@ _BINARY = re.compile(r"[\x00-\x06]")
 
 
 def read_lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    return split_lines(path, read_file(path, MAX_SIZE), encoding, notes)
+
+
+def split_lines(path: Path, data: bytes, encoding: str | None, notes: list[str]) -> list[str]:
     for magic, kind in _NOT_TEXT:
         if data.startswith(magic):
             raise InputError(f"{path} is {kind}")
@@ -41,7 +47,17 @@ def read_lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
     text = text.replace("\ufeff", "").rstrip("\x1a\x00")
     if _BINARY.search(text):
         raise InputError(f"{path} is not a text file")
-    return _LINE_END.split(text)
+    lines = _LINE_END.split(text, maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES and lines[-1]:
+        raise InputError(f"{path} has over {MAX_LINES:,} lines")
+    check_lengths(path, lines, MAX_LINE_LENGTH)
+    return lines
+
+
+def check_lengths(path: Path, lines: list[str], limit: int) -> None:
+    for number, line in enumerate(lines, 1):
+        if len(line) > limit:
+            raise line_error(path, number, f"longer than the limit of {limit:,} characters")
 
 
 def _guess_encoding(data: bytes, notes: list[str]) -> str:

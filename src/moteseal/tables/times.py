@@ -1,14 +1,14 @@
 """Instants from cells: dates with times of day and zones, or counts of seconds or days."""
 
 import re
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from moteseal.tables.dates import read_dates
 from moteseal.tables.numbers import is_number, read_numbers
 from moteseal.tables.table import Column, Table, key_of, quoted
+from moteseal.tables.zones import OFFSET, zone_in_title, zone_of
 
 ORIGIN = datetime(2000, 1, 1, tzinfo=UTC)  # of times that the file ties to no date
 
@@ -32,14 +32,29 @@ _UNIT_SPELLINGS = {
     **{"minutes": "min", "hours": "h", "days": "d"},
 }
 
-_OFFSET = r"(?:UTC|GMT)? ?([-+\u2212])(\d\d?)(?::?([0-5]\d))?"
 _CLOCK = re.compile(
     r"(?:T|(?<![\d:]))(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?(?![\d:])"
-    rf"(?: ?(?P<half>[AP])\.?M\b\.?)? ?(?P<zone>{_OFFSET}(?: UTC)?|Z\b|UTC|GMT)?",
+    rf"(?: ?(?P<half>[AP])\.?M\b\.?)? ?(?P<zone>{OFFSET}(?: UTC)?|Z\b|UTC|GMT)?",
     re.IGNORECASE,
 )
-_COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(?:[T_ ]?([0-2]\d)([0-5]\d)([0-5]\d)?(\D.*)?)?")
+_COMPACT = re.compile(
+    r"((?:19|20)\d\d[01]\d[0-3]\d)(?:[T_: ]?([0-2]\d)([0-5]\d)([0-5]\d)?(\D.*)?)?"
+)
+_RESPELLINGS = [  # what other spellings become, in this order
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"^'|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
+        ("[\u2010-\u2013]", "-"),
+        (r"^(\d{4})[年년:] ?(\d\d?)[月월:] ?(\d\d?)[日일]?", r"\1-\2-\3"),
+        (r"^(\S{5,7}\d{4}):(?=\d\d:)", r"\1 "),  # 14/Mar/2024:13:05:00
+        (r"^([-/.\d]{8,10})[ T_](\d\d?)([-.])(\d\d)\3(\d\d)\b", r"\1 \2:\4:\5"),
+        (r"\b([ap])\. m\.", r"\1m"),
+        (r"(:\d\d(?:\.\d+)? ?(?:GMT)?[-+]\d\d:?\d\d) ?(?:[a-z]{3,5}|\[.*\]|\(.*\))$", r"\1"),
+    )
+]
+_USUAL = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+Z?|[\d.]+")
+_LONGEST_STAMP = 100
 
 
 class _Stamp(NamedTuple):
@@ -53,7 +68,7 @@ def read_times(table: Table, column: Column, clock: Column | None = None) -> lis
     for source in filter(None, (column, clock)):
         if "" in source.cells:
             raise table.error(source.cells.index(""), f"column {quoted(source.title)} is empty")
-    zone = _zone_in_title(table, clock or column) or _zone_in_title(table, column) or UTC
+    zone = zone_in_title(table, clock or column) or zone_in_title(table, column) or UTC
     stamps = _read_stamps(table, column)
     if clock:
         clocks = _read_stamps(table, clock, alone=True)
@@ -76,7 +91,7 @@ def read_times(table: Table, column: Column, clock: Column | None = None) -> lis
 
 
 def is_time_of_day(cell: str) -> bool:
-    return bool(_CLOCK.fullmatch(" ".join(cell.split())))
+    return bool(_CLOCK.fullmatch(_respelled(cell)))
 
 
 def _read_days(table: Table, column: Column, days: list[str]) -> list[datetime]:
@@ -91,7 +106,7 @@ def _read_days(table: Table, column: Column, days: list[str]) -> list[datetime]:
 
 
 def _read_stamps(table: Table, column: Column, alone: bool = False) -> list[_Stamp]:
-    cells = [" ".join(cell.split()) for cell in column.cells]
+    cells = [_respelled(cell) for cell in column.cells]
     if not table.hints.time_unit and all(map(_COMPACT.fullmatch, cells)):
         cells = [_expanded(cell) for cell in cells]
     stamps = []
@@ -109,13 +124,21 @@ def _read_stamps(table: Table, column: Column, alone: bool = False) -> list[_Sta
             raise table.cell_error(row, column, problem)
         try:
             day = f"{before.removesuffix(' at ')} {after}".strip(" ,_")
-            stamps.append(_Stamp(day, _time_of_day(match), _zone(match["zone"])))
+            stamps.append(_Stamp(day, _time_of_day(match), zone_of(match["zone"])))
         except ValueError:
             raise table.cell_error(row, column, "is not a time") from None
         too_fine |= len((match["fraction"] or "").rstrip("0")) > 6
     if too_fine:
         table.notes.append(f"column {quoted(column.title)}: times are cut to microseconds")
     return stamps
+
+
+def _respelled(cell: str) -> str:
+    cell = " ".join(cell.split())
+    if len(cell) <= _LONGEST_STAMP and not _USUAL.fullmatch(cell):
+        for pattern, replacement in _RESPELLINGS:
+            cell = pattern.sub(replacement, cell)
+    return cell
 
 
 def _expanded(compact: str) -> str:
@@ -140,33 +163,6 @@ def _time_of_day(match: re.Match[str]) -> timedelta:
     if clock > timedelta(days=1):  # Weather files end each day at 24:00.
         raise ValueError
     return clock
-
-
-def _zone(text: str | None) -> tzinfo | None:
-    if not text:
-        return None
-    match = re.match(_OFFSET, text, re.IGNORECASE)
-    if not match:
-        return UTC
-    offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-    return timezone(offset if match[1] == "+" else -offset)
-
-
-def _zone_in_title(table: Table, column: Column) -> tzinfo | None:
-    """The zone of a title like `Time (UTC+02:00)` or `Time (Europe/Paris)`."""
-    unit = column.unit
-    try:
-        if re.fullmatch(rf"{_OFFSET}|UTC|GMT", unit, re.IGNORECASE):
-            return _zone(unit)
-        if re.fullmatch(r"[A-Z][a-z]{3,}(?:/[A-Z][\w-]+)+", unit):
-            return ZoneInfo(unit)
-    except (ValueError, KeyError):
-        pass
-    else:
-        if not re.fullmatch(r"[A-Z]{2,4}T", unit):
-            return None
-    advice = "name the column like 'time (UTC+01:00)' or 'time (Europe/Paris)' with --columns"
-    raise table.error(0, f"the zone {quoted(unit)} is unknown or not unique; {advice}")
 
 
 def _read_counts(table: Table, column: Column) -> list[datetime]:

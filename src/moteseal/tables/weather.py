@@ -10,6 +10,7 @@ from typing import Literal
 from moteseal.errors import InputError
 from moteseal.tables.layout import read_table
 from moteseal.tables.numbers import read_numbers, unit_of
+from moteseal.tables.split_dates import join_split_dates
 from moteseal.tables.table import Column, Hints, Table, key_of, quoted
 from moteseal.tables.times import is_time_of_day, read_times
 
@@ -22,7 +23,7 @@ _TITLES: dict[Quantity, tuple[str, ...]] = {
     "power": ("power", *(f"power_{unit}" for unit in _WATTS), "watts"),
 }
 _UNITS: dict[Quantity, dict[str, float]] = {  # in lower case, with the default first
-    "irradiance": dict.fromkeys(("w/m^2", "w/m2", "w/m²"), 1.0),
+    "irradiance": dict.fromkeys(("w/m^2", "w/m2", "w/m²", "wm-2"), 1.0),
     "wind speed": {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600},
     "power": _WATTS,
 }
@@ -49,6 +50,7 @@ def read_weather(
     """The wanted quantity, or the file's power if it has that; and notes on what was assumed."""
     known = ["date", *_TIME_TITLES, *(title for titles in _TITLES.values() for title in titles)]
     table = read_table(path, hints, known=known, unnamed=("time", "power"))
+    table = join_split_dates(table, ("date", *_TIME_TITLES))
     quantity: Quantity = "power" if table.find(*_TITLES["power"]) else wanted
     column = table.find(*_TITLES[quantity])
     if not column:
@@ -131,6 +133,10 @@ def _scale(table: Table, column: Column, quantity: Quantity) -> float:
         unit = next(iter(units))
         shown = unit.replace("w", "W")
         table.notes.append(f"column {quoted(column.title)} has no unit, so it is read as {shown}")
-    if unit.casefold() not in units:
-        raise InputError(f"{table.path}: {quoted(unit)} is not a known unit of {quantity}")
-    return units[unit.casefold()]
+    key = unit.casefold().replace(" ", "")
+    if key not in units:
+        advice = f"the known ones are {', '.join(units).replace('w', 'W')}"
+        raise InputError(
+            f"{table.path}: {quoted(unit)} is not a known unit of {quantity}; {advice}"
+        )
+    return units[key]

@@ -1,28 +1,16 @@
 """A TOML file whose values remember their lines, so that every refusal can name one."""
 
-import re
-import tomllib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from moteseal.errors import InputError
+from moteseal.simulate.plan.reading.entries import Key, read_entries
 from moteseal.simulate.plan.reading.units import Dimension
 from moteseal.tables.table import line_error, quoted
-from moteseal.tables.text import read_lines
-
-Key = tuple[str, ...]
-
-_MOST_LINES = 1000
-_POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
-_ADVICE = (
-    (re.compile("\u00a0"), "type its no-break space again as a plain one"),
-    (re.compile("[\u201c-\u201e\u2018\u2019]"), 'use straight quotes, like "this"'),
-    (re.compile(r'"[^"]*\\'), "write a path with /, or in single quotes"),
-    (re.compile(r"""=[^"']*?([0-9]\s*[^\W\d]|%|[^\W\d]{2})"""), "put text and units in quotes"),
-)
+from moteseal.text_files import find_named_file
 
 
 @dataclass(frozen=True)
@@ -84,10 +72,9 @@ class Value:
         written = self.text()
         if not written.isprintable():
             raise self.error("has an escape in it; write a path with /, or in single quotes")
-        for spelling in (written, written.replace("\\", "/")):
-            if (path := self.path.parent / spelling).is_file():
-                return path
-        raise self.error(f"is not a file: looked for {path}")
+        if path := find_named_file(self.path, written):
+            return path
+        raise self.error(f"is not a file: looked for {self.path.parent / written}")
 
 
 @dataclass(frozen=True)
@@ -135,7 +122,7 @@ class Document:
         self._lines: dict[str, int] = {"": 1}
         self._values: dict[str, dict[str, Value]] = {name: {} for name in layout}
         self._unknown: InputError | None = None
-        for line, key, raw in _entries(self._read()):
+        for line, key, raw in read_entries(path, self.notes):
             try:
                 self._add(line, key, raw)
             except InputError as error:
@@ -151,26 +138,6 @@ class Document:
 
     def __getitem__(self, name: str) -> Section:
         return Section(self.path, self._lines.get(name, 0), name, self._values[name])
-
-    def _read(self) -> list[str]:
-        guesses: list[str] = []
-        try:
-            lines = read_lines(self.path, None, guesses)
-        except InputError as error:
-            if isinstance(error.__context__, OSError):
-                raise
-            raise InputError(f"{self.path} is not a scenario; save it as UTF-8 text") from None
-        if guesses:
-            self.notes.append(f"{self.path.name}: not UTF-8, so read as Windows-1252")
-        try:
-            tomllib.loads("\n".join(lines))
-        except RecursionError:
-            raise InputError(f"{self.path} nests lists too deeply") from None
-        except ValueError as error:
-            raise _syntax_error(self.path, lines, str(error)) from None
-        if len(lines) > _MOST_LINES:
-            raise InputError(f"{self.path} has over {_MOST_LINES} lines; positions go in a table")
-        return lines
 
     def _add(self, line: int, written: Key, raw: object) -> None:
         key = [part.strip().casefold().replace("-", "_") for part in written]
@@ -210,42 +177,3 @@ def suggestion(written: str, known: Collection[str]) -> str:
 
 def _place(section: str) -> str:
     return f"in [{section}]" if section else "above the first section"
-
-
-def _syntax_error(path: Path, lines: Sequence[str], message: str) -> InputError:
-    position = _POSITION.fullmatch(message)
-    if not position:
-        return InputError(f"{path} is not valid TOML: {message}")
-    line = int(position[2] or len(lines))
-    if position[1].startswith("Cannot"):
-        return line_error(path, line, "this key or section is given twice")
-    statement = lines[line - 1].partition("#")[0]
-    advice = next((f"; {text}" for pattern, text in _ADVICE if pattern.search(statement)), "")
-    return line_error(path, line, f"{quoted(statement.strip())} is not valid TOML{advice}")
-
-
-def _entries(lines: Sequence[str]) -> Iterator[tuple[int, Key, object]]:
-    """Every table and value of valid TOML, with the line on which its statement starts.
-
-    tomllib gives no lines, but a statement is the shortest run of them that it parses alone.
-    """
-    start = 0
-    table: Key = ()
-    for end in range(1, len(lines) + 1):
-        try:
-            statement = tomllib.loads("\n".join(lines[start:end]))
-        except tomllib.TOMLDecodeError:
-            continue
-        is_header = lines[start].lstrip().startswith("[")
-        for key, raw in _flattened(statement, () if is_header else table):
-            yield start + 1, key, raw
-            if is_header:
-                table = key
-        start = end
-
-
-def _flattened(table: Mapping[str, Any], prefix: Key) -> Iterator[tuple[Key, object]]:
-    for name, raw in table.items():
-        yield (*prefix, name), raw
-        if isinstance(raw, dict):
-            yield from _flattened(raw, (*prefix, name))

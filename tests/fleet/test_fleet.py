@@ -188,7 +188,9 @@ def test_node_lists_with_keys(tmp_path):
     path.write_text("node,key\na,a.pem\nb,\n")
     assert read_node_list(path)[0] == [("a", key), ("b", None)]
     path.write_text(f"node,key\na,a.pem\nb,{key.scalar.hex()}\n")
-    with pytest.raises(InputError, match=r"line 3: the key column does not name a file$"):
+    with pytest.raises(
+        InputError, match=r"line 3: the key column does not name a file; [^;]*none$"
+    ):
         read_node_list(path)
 
 

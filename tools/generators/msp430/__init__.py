@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from generators.binary_fields import BINARY_FIELDS
-from generators.curves import CURVES
+from generators.curves import P256, SECP160K1, SECP160R1, TWS160
 from generators.msp430 import binary, divsteps, field, limbs, sha256
 from generators.pairing_curves import PAIRING_CURVES
+
+FIELD_CURVES = (P256, SECP160R1, SECP160K1, TWS160, *PAIRING_CURVES)  # any other uses portable C
 
 
 def outputs() -> Iterator[tuple[str, str]]:
     yield "hash/generated/sha256", sha256.source()
     yield "field/generated/limbs", limbs.source()
     yield "field/generated/divsteps", divsteps.source()
-    for curve in (*CURVES, *PAIRING_CURVES):
+    for curve in FIELD_CURVES:
         yield f"field/generated/{curve.name}", field.source(curve)
     for binary_field in BINARY_FIELDS:
         yield f"binary/generated/{binary_field.name}", binary.source(binary_field)

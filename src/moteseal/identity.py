@@ -15,8 +15,8 @@ SECRET_SIZE = 32
 SEED_SIZE = 32
 MAX_GENERATION = 0xFFFF
 STORAGE_MAGIC = b"moteseal"
+STORAGE_VERSION = 1
 
-_VERSION = 1
 _FIELDS = struct.Struct(">8sBBH32s32s32s")
 
 _HEADER = """\
@@ -104,7 +104,7 @@ class Identity:
         """The bytes for offset 0 of any board's storage."""
         fields = _FIELDS.pack(
             STORAGE_MAGIC,
-            _VERSION,
+            STORAGE_VERSION,
             self.suite.code,
             self.generation,
             self.name.encode(),

@@ -23,10 +23,12 @@ from moteseal.errors import InputError
 from moteseal.fleet import Fleet
 from moteseal.gateway import Addresses, Gateway
 from moteseal.gateway.frames import Frame, FrameReader, Kind, Outcome
+from moteseal.identity import Identity
 from moteseal.station import schema
 from moteseal.station.server import Server
 from moteseal.station.trust import Trust
 from support.command import moteseal, refusal
+from support.nodes import SECRET
 
 CHANNELS = [
     Channel("heat", "Cel", Decimal(-40), Decimal(85), Decimal("0.25")),
@@ -320,7 +322,7 @@ def test_what_cannot_run_is_refused(rig):
     image, other = rig.storage("msp430").read_bytes(), rig.storage("other")
     for content, words in (
         (b"", "not provisioned"),
-        (image.replace(b"msp430", b"msp431"), "in no cluster"),
+        (Identity("msp431", SECRET, bytes(range(32))).storage_image(), "in no cluster"),
         (image[:80] + bytes([image[80] ^ 1]) + image[81:], "damaged"),
     ):
         other.write_bytes(content)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from moteseal.boards.stored import stored_key, stored_name, stored_suite
 from moteseal.errors import InputError
 from moteseal.identity import Identity
 from moteseal.native import ffi, lib
@@ -94,6 +95,17 @@ def test_a_key_that_decays_after_the_start_is_not_used():
 def test_a_newer_version_is_refused():
     with pytest.raises(RefusedError, match="UNKNOWN_VERSION"):
         altered(8, b"\2").start()
+
+
+@pytest.mark.parametrize("read", [stored_name, stored_suite, stored_key])
+def test_the_host_reads_no_identity_that_a_node_would_refuse(read, tmp_path):
+    storage = tmp_path / "storage"
+    for at in range(8, len(GOLDEN_IMAGE)):
+        image = bytearray(GOLDEN_IMAGE)
+        image[at] ^= 2
+        storage.write_bytes(image)
+        with pytest.raises(InputError, match="newer" if at == 8 else "damaged"):
+            read(storage)
 
 
 @pytest.mark.parametrize("code", [0, 5, 0x80, 0x8B, 0xFF])

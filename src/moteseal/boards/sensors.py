@@ -29,10 +29,12 @@ _PLENTY = 2**32 - 1  # microjoules
 _NO_READING = -(2**31)  # MOTESEAL_COMPACT_NO_READING
 
 NOT_PROVISIONED = "the node is not provisioned; write one with `fleet export --format eeprom`"
+DAMAGED = "its identity or counter is damaged; export the node anew"
+TOO_NEW = "it was written by a newer moteseal"
 _START_FAILURES = {
     lib.MOTESEAL_NOT_PROVISIONED: NOT_PROVISIONED,
-    lib.MOTESEAL_STORAGE_FAILED: "its identity or counter is damaged; export the node anew",
-    lib.MOTESEAL_UNKNOWN_VERSION: "it was written by a newer moteseal",
+    lib.MOTESEAL_STORAGE_FAILED: DAMAGED,
+    lib.MOTESEAL_UNKNOWN_VERSION: TOO_NEW,
     lib.MOTESEAL_WRONG_SCHEME: "its identity is for a scheme that this firmware lacks",
     lib.MOTESEAL_NO_ROOM: "the board has too little storage",
 }

@@ -1,15 +1,16 @@
 """Reads the identity at the start of a node's storage, as docs/formats/storage.md lays it out."""
 
+import zlib
 from pathlib import Path
 
-from moteseal.boards.sensors import NOT_PROVISIONED
+from moteseal.boards.sensors import DAMAGED, NOT_PROVISIONED, TOO_NEW
 from moteseal.certificates import load_certificate, to_der
 from moteseal.errors import InputError
-from moteseal.identity import STORAGE_MAGIC
+from moteseal.identity import STORAGE_MAGIC, STORAGE_VERSION
 from moteseal.keys import SUITES, SecretKey, Suite, naming, parse_public_key
 from moteseal.report.layout import Layout, layout_of
 
-_SCHEME, _NAME, _SECRET = 9, slice(12, 44), slice(44, 76)
+_VERSION, _SCHEME, _NAME, _SECRET, _CHECKSUM = 8, 9, slice(12, 44), slice(44, 76), slice(108, 112)
 
 
 def stored_name(storage: Path) -> str:
@@ -21,7 +22,7 @@ def stored_suite(storage: Path) -> Suite:
     for suite in SUITES:
         if suite.code == code:
             return suite
-    raise InputError(f"{storage}: its identity is damaged, or was written by a newer moteseal")
+    raise InputError(f"{storage}: {TOO_NEW}")
 
 
 def stored_key(storage: Path) -> SecretKey:
@@ -43,12 +44,16 @@ def layout_for(storage: Path, certificate_file: Path) -> Layout:
 
 
 def _read_head(storage: Path) -> bytes:
-    """Raises InputError unless the file starts as a node's storage does."""
+    """Raises InputError unless the file starts with an intact identity."""
     try:
         with storage.open("rb") as file:
-            head = file.read(_SECRET.stop)
+            head = file.read(_CHECKSUM.stop).ljust(_CHECKSUM.stop, b"\xff")  # as blank cells read
     except OSError as error:
         raise InputError(f"{storage}: {error.strerror}") from None
     if not head.startswith(STORAGE_MAGIC):
         raise InputError(f"{storage}: {NOT_PROVISIONED}")
-    return head.ljust(_SECRET.stop, b"\xff")  # as blank storage reads
+    if head[_VERSION] != STORAGE_VERSION:
+        raise InputError(f"{storage}: {TOO_NEW}")
+    if head[_CHECKSUM] != zlib.crc32(head[: _CHECKSUM.start]).to_bytes(4):
+        raise InputError(f"{storage}: {DAMAGED}")
+    return head

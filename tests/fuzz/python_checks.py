@@ -1,0 +1,184 @@
+"""What must hold of each Python parser, whatever it is given.
+
+None may raise anything but a MotesealError of one line. Where C or cbor2 reads the same format,
+the two must agree.
+"""
+
+import binascii
+import copy
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import cbor2
+
+from fuzz.seeds import python as examples
+from moteseal import pem
+from moteseal.aggregate import wire as aggregate_wire
+from moteseal.boards.stored import stored_key, stored_name
+from moteseal.command import wire
+from moteseal.errors import InputError, MotesealError
+from moteseal.gateway.frames import MAX_PAYLOAD_SIZE, Frame, FrameReader
+from moteseal.gateway.receipts import Bulletin, Receipt
+from moteseal.keys import SUITES, PublicKey
+from moteseal.keys.structures import read_public_key, read_secret_key
+from moteseal.native import curve_function, ffi, lib
+from moteseal.pairing import PAIRINGS
+from moteseal.report import Report, Sign1, cbor, parse_payload, split_decimal
+from moteseal.report.bundle import Bundle, is_bundle
+from moteseal.report.layout import parse_layout
+from support.clusters import CLUSTER
+from support.commands import NETWORK_ID
+
+
+def _is_plain(item):
+    if isinstance(item, dict):
+        return all(map(_is_plain, [*item, *item.values()]))
+    if isinstance(item, list):
+        return all(map(_is_plain, item))
+    return not isinstance(item, cbor.Tagged | cbor.Opaque)
+
+
+def cbor_item(data):
+    item = cbor.decode(data, "item")
+    assert not _is_plain(item) or cbor2.loads(data) == item
+
+
+def envelope(data):
+    message = Sign1.parse(data)
+    message.verify(examples.KEY.public_key)
+    assert message.signed in {Sign1.parse(report).signed for report in examples.envelope()}
+
+
+def payload(data):
+    report = parse_payload(data)
+    assert 0 <= report.counter < 2**48
+    assert report.nonce is None or 1 <= len(report.nonce) <= lib.MOTESEAL_NONCE_MAX
+    for reading in report.readings if isinstance(report, Report) else ():
+        split_decimal(reading.value)
+
+
+def _relayed(message):
+    """What a node makes of it, as the start of a bundle."""
+    room, size = ffi.new("uint8_t[]", len(message)), ffi.new("size_t *")
+    refused = lib.moteseal_bundle_add_bn158(room, size, len(room), message, len(message), ffi.NULL)
+    return None if refused else bytes(room)[: size[0]]
+
+
+def bundle(data):
+    relayed = _relayed(data)
+    try:
+        parsed = Bundle.parse(data)
+    except InputError:
+        assert not (relayed and is_bundle(data))  # a node does not read a report's whole header
+        raise
+    if relayed or (parsed.suite.curve == "bn158" and parsed.signature in examples.bundle()[0]):
+        assert relayed == parsed.encode()
+    parsed.envelopes()
+
+
+def layout(data):
+    assert parse_layout(data).extension().value == data
+
+
+def command(data):
+    with suppress(MotesealError):
+        wire.open_report(data, examples.STATION_KEY)
+        assert data in examples.command()
+    with suppress(MotesealError):
+        wire.parse(data, "secp160r1")
+    wire.verify(data, NETWORK_ID, examples.network().table)
+    assert data in examples.command()
+
+
+def aggregate(data):
+    """A first byte of 1 gives an offer its true tag."""
+    site, frame = examples.site(), data[1:]
+    if data[:1] == b"\1" and frame[:1] == bytes([aggregate_wire.OFFER]):
+        frame = frame[:-8] + aggregate_wire.kdf(site.motes[1].key, b"offer", frame[:-8], 8)
+    site.restart(copy.deepcopy(examples.joined()))
+    outcome = site.station.receive(frame, 2)
+    assert not (outcome.refusal and outcome.readings)
+    for reading in outcome.readings:
+        assert (reading.cluster, reading.round) == (CLUSTER, 2)
+        assert reading.values["heat"] == reading.address
+    assert not site.station.receive(frame, 2).readings
+    site.station.advance(6)
+
+
+def point(data):
+    suite, encoded = SUITES[data[0] % len(SUITES)], data[1:]
+    if suite.scheme == "zss":  # its keys are as BLS's, so try the other group
+        group = PAIRINGS[suite.curve].signatures
+        with suppress(ValueError):
+            assert group.encode(group.decode(encoded)) == encoded
+        return
+    try:
+        key = PublicKey.decode(suite.curve, encoded, suite.scheme)
+    except InputError:
+        key = None
+    if key:
+        assert PublicKey.decode(suite.curve, key.point, suite.scheme) == key
+    if not suite.uses_pairing and len(encoded) == suite.public_size:
+        verify = curve_function(suite.curve, f"{suite.scheme}_verify")
+        status = verify(bytes(suite.signature_size), encoded, b"", 0, ffi.NULL)
+        assert (status == lib.MOTESEAL_BAD_KEY) == (key is None)
+
+
+def key_file(data):
+    for block in pem.blocks(data):
+        block.der()
+    for key in (read_public_key(data), read_secret_key(data)):
+        assert key is None or key.suite in SUITES
+
+
+def identity(data):
+    """An odd first byte mends the checksum."""
+    image = data[1:113].ljust(112, b"\xff")
+    if data[0] % 2:
+        image = image[:108] + zlib.crc32(image[:108]).to_bytes(4)
+    storage = Path("storage")
+    storage.write_bytes(image)
+    stored_name(storage)
+    stored_key(storage)
+    assert image[8] == 1
+    assert image[108:] == zlib.crc32(image[:108]).to_bytes(4)
+
+
+def receipt(data):
+    for kind in (Receipt, Bulletin):
+        with suppress(InputError):
+            answer = kind.decode(data)
+            assert kind.decode(answer.encode()) == answer
+
+
+def _heard_by_a_node(line):
+    receiver, frame = ffi.new("moteseal_link_receiver *"), ffi.new("moteseal_link_frame *")
+    room = ffi.new("uint8_t[]", len(line))
+    for byte in line:
+        if lib.moteseal_link_receive(receiver, byte, room, len(room), frame):
+            content = bytes(room)[: frame.size]
+            yield Frame(frame.kind, frame.sequence, frame.peer, content, frame.version)
+
+
+def link(data):
+    """The bytes as they are, and then under a true checksum."""
+    cut, body = data[0], data[1:MAX_PAYLOAD_SIZE]
+    checked = body + (binascii.crc_hqx(body, 0xFFFF) ^ 0xFFFF).to_bytes(2)
+    line = body + b"\xc0" + checked.replace(b"\xdb", b"\xdb\xdd").replace(b"\xc0", b"\xdb\xdc")
+    line += b"\xc0"
+    reader = FrameReader()
+    frames = [*reader.feed(line[:cut]), *reader.feed(line[cut:])]
+    assert frames == list(_heard_by_a_node(line))
+    assert frames or len(body) < 5
+
+
+CHECKS = tuple(globals()[kind.__name__] for kind in examples.KINDS)
+
+
+def check(data):
+    if len(data) >= 2 and data[0] < len(CHECKS):
+        try:
+            CHECKS[data[0]](data[1:])
+        except MotesealError as error:
+            assert len(str(error).splitlines()) == 1  # noqa: PT017

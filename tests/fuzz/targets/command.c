@@ -1,0 +1,224 @@
+/* A node in any mode hears frames, waits and reboots. It must accept only what was signed, accept
+ * nothing twice, deliver only what it accepted, and always fall idle. */
+#include "../../../node/src/command/attest.h"
+#include "../../../node/src/command/links.h"
+#include "../../../node/src/store/layout.h"
+#include "storage.h"
+
+#include "command_modes.inc"
+
+enum {
+    FRAME,
+    REMARK,
+    WAIT,
+    REBOOT,
+    STORED_LEDGER,
+    STEP_KINDS
+};
+enum {
+    STEPS_MAX = 24,
+    NEIGHBOURS = 12,
+    LINK_SIZE = 18,
+    LINKS_AT = 12,
+    CLAIM_SIZE = 11
+};
+
+typedef struct mote {
+    storage memory;
+    moteseal_node node;
+    moteseal_commands commands;
+    moteseal_command_config config;
+    moteseal_paper_state paper;
+    moteseal_command_now now;
+    const moteseal_command_mode *mode;
+    uint8_t provisioning[LINKS_AT + (1 + NEIGHBOURS) * LINK_SIZE + 4];
+    input last_command;
+    uint8_t claims[STEPS_MAX][CLAIM_SIZE]; /* the kind, signer, key and counter of each accepted */
+    size_t claim_count, undelivered, revocations;
+} mote;
+
+static void *array_of(size_t count, size_t size)
+{
+    return exact_buffer((input){(const uint8_t *)"", 0}, count * size);
+}
+
+static void boot(mote *self)
+{
+    REQUIRE(moteseal_node_start(&self->node, &self->memory.board) == MOTESEAL_OK);
+    REQUIRE(moteseal_command_start(&self->commands, self->mode, &self->config, &self->now) ==
+            MOTESEAL_OK);
+}
+
+/* The node has address 1, and its neighbours those that follow. */
+static void provision(uint8_t *image, size_t size)
+{
+    memcpy(image, "\1\0greenhouse", LINKS_AT + 1);
+    image[1] = NEIGHBOURS;
+    for (size_t link = 0; link <= NEIGHBOURS; link++) {
+        memset(&image[LINKS_AT + 1 + link * LINK_SIZE], (int)link + 1, LINK_SIZE - 1);
+    }
+    append_checksum(image, size - 4);
+}
+
+static void set_up(mote *self, input *in)
+{
+    const size_t choice = take_byte(in), curve = choice / MODES % 2, mode = choice % MODES;
+    const uint8_t sizes = take_byte(in), habits = take_byte(in);
+    arithmetic_is_real = choice < (size_t)2 * MODES;
+    *self = (mote){.mode = modes[curve][mode](), .last_command = *in};
+    self->last_command.size = 0;
+    self->now = (moteseal_command_now){.ms = UINT32_MAX - 9000, .energy = habits};
+    storage_open(&self->memory, MOTESEAL_COMMAND_EEPROM_SIZE, 0, MOTESEAL_ECDSA_P256);
+    provision(self->provisioning, sizeof self->provisioning);
+
+    moteseal_command_config *config = &self->config;
+    moteseal_command_defaults(config);
+    config->node = &self->node;
+    config->table = table_for(curve, mode);
+    config->provisioning = self->provisioning;
+    config->queue_size = 1 + (sizes & 3);
+    config->cache_size = sizes >> 2 & 3;
+    config->suspects_size = sizes >> 4 & 3;
+    config->burst = (uint8_t)(1 + 5 * (sizes >> 6));
+    config->tolerated = habits & 1;
+    config->queue = array_of(config->queue_size, sizeof *config->queue);
+    config->hints = array_of(config->queue_size, sizeof *config->hints);
+    config->cache = array_of(config->cache_size, sizeof *config->cache);
+    config->suspects = array_of(config->suspects_size, sizeof *config->suspects);
+    config->mode_state = &self->paper;
+    self->paper.slots = array_of(config->queue_size, sizeof *self->paper.slots);
+    self->paper.releases = habits & 2;
+    self->paper.beta = 1 + (habits >> 2 & 1);
+    boot(self);
+}
+
+static void tear_down(mote *self)
+{
+    free(self->config.queue);
+    free(self->config.hints);
+    free(self->config.cache);
+    free(self->config.suspects);
+    free(self->paper.slots);
+    storage_close(&self->memory);
+}
+
+static void note_accepted(mote *self, input frame)
+{
+    REQUIRE(arithmetic_is_real ? is_genuine(frame)
+                               : frame.bytes[frame.size - self->mode->signature_size] % 2 == 0);
+    if (frame.bytes[0] != MOTESEAL_FRAME_REVOCATION) {
+        self->undelivered++;
+    } else if (++self->revocations > 1) {
+        self->claim_count = 0; /* a made-up list may leave out a signer whose counter is gone */
+    }
+    for (size_t i = 0; i < self->claim_count; i++) {
+        REQUIRE(memcmp(self->claims[i], frame.bytes, CLAIM_SIZE) != 0);
+    }
+    memcpy(self->claims[self->claim_count++], frame.bytes, CLAIM_SIZE);
+}
+
+static void poll_until_idle(mote *self)
+{
+    moteseal_command_action action;
+    for (unsigned polls = 0;; polls++) {
+        REQUIRE(polls < 100);
+        REQUIRE(moteseal_command_poll(&self->commands, &self->now, &action) == MOTESEAL_OK);
+        REQUIRE(action.size <= MOTESEAL_COMMAND_FRAME_MAX);
+        if (action.kind == MOTESEAL_COMMAND_IDLE) {
+            break;
+        }
+        if (action.kind == MOTESEAL_COMMAND_DELIVER) {
+            REQUIRE(self->undelivered-- > 0);
+        } else if (action.kind == MOTESEAL_COMMAND_CHECKED &&
+                   action.verdict == MOTESEAL_COMMAND_ACCEPTED) {
+            note_accepted(self, (input){action.bytes, action.size});
+        }
+    }
+    REQUIRE(action.wait_ms > 0 && self->undelivered == 0);
+}
+
+/* Makes a hint, a voucher or an endorsement speak of the last command, under a true tag. */
+static void make_plausible(mote *self, uint8_t *frame, size_t size, uint8_t link)
+{
+    const bool vouches = frame[0] == MOTESEAL_FRAME_VOUCHER;
+    const bool attests = vouches || frame[0] == MOTESEAL_FRAME_ENDORSEMENT;
+    const size_t head_size =
+        MOTESEAL_ATTEST_HINT + (vouches ? 1U + 2U * self->mode->point_size : 0);
+    uint8_t subject[MOTESEAL_SHA256_SIZE + 2] = {[MOTESEAL_SHA256_SIZE + 1] = 1};
+    moteseal_sha256 hash;
+    moteseal_sha256_start(&hash);
+    moteseal_sha256_add(&hash, self->last_command.bytes, self->last_command.size);
+    moteseal_sha256_finish(&hash, subject);
+    memcpy(&frame[attests ? MOTESEAL_ATTEST_DIGEST : 1], subject, MOTESEAL_SHORT_DIGEST_SIZE);
+    if (!attests || size < head_size + 2 + MOTESEAL_TAG_SIZE) {
+        return;
+    }
+    moteseal_half_encode(&frame[MOTESEAL_ATTEST_AUTHOR], 1 + link);
+    moteseal_sha256_start(&hash);
+    moteseal_sha256_add(&hash, frame, head_size);
+    moteseal_sha256_add(&hash, self->last_command.bytes, vouches ? self->last_command.size : 0);
+    moteseal_sha256_finish(&hash, subject);
+    uint8_t *tag = &frame[size - MOTESEAL_TAG_SIZE];
+    moteseal_half_encode(tag - 2, 1);
+    moteseal_links_tag(&self->commands, link, subject, sizeof subject, tag);
+}
+
+static void hear(mote *self, input *in, bool is_remark)
+{
+    const uint8_t sender = take_byte(in);
+    const input heard = take_piece(in);
+    uint8_t *frame = exact_buffer(heard, heard.size);
+    if (is_remark && heard.size >= MOTESEAL_ATTEST_HINT) {
+        make_plausible(self, frame, heard.size, 1 + sender % NEIGHBOURS);
+    }
+    const moteseal_command_verdict verdict =
+        moteseal_command_receive(&self->commands, frame, heard.size, sender, &self->now);
+    REQUIRE(verdict != MOTESEAL_COMMAND_ACCEPTED && verdict != MOTESEAL_COMMAND_STOPPED);
+    if (verdict == MOTESEAL_COMMAND_QUEUED && !is_remark) {
+        self->last_command = heard;
+    }
+    free(frame);
+}
+
+/* Any bytes at all, saved with true checksums and for this network. */
+static void store_ledger(mote *self, input *in)
+{
+    uint8_t ledger[MOTESEAL_LEDGER_SIZE];
+    input content = take_piece(in);
+    memcpy(ledger, self->commands.ledger, 8);
+    take_field(&content, &ledger[8], sizeof ledger - 8);
+    for (size_t i = 0; i < sizeof ledger; i++) {
+        ledger[i] = (uint8_t)~ledger[i];
+    }
+    moteseal_record record;
+    REQUIRE(moteseal_layout_ledger(&self->memory.board, &record) == MOTESEAL_OK);
+    REQUIRE(moteseal_record_save(&self->memory.board, &record, ledger) == MOTESEAL_OK);
+    self->claim_count = 0;
+    self->revocations = 1;
+    boot(self);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    input in = {bytes, size};
+    mote self;
+    set_up(&self, &in);
+    for (unsigned steps = 0; in.size != 0 && steps < STEPS_MAX; steps++) {
+        const uint8_t step = take_byte(&in), kind = step % STEP_KINDS;
+        if (kind == WAIT) {
+            self.now.ms += 16U * take_pair(&in);
+            self.now.clock = take_word(&in);
+        } else if (kind == REBOOT) {
+            boot(&self);
+        } else if (kind == STORED_LEDGER) {
+            store_ledger(&self, &in);
+        } else {
+            hear(&self, &in, kind == REMARK);
+        }
+        if (step < 128) { /* otherwise frames pile up, as they do during a verification */
+            poll_until_idle(&self);
+        }
+    }
+    tear_down(&self);
+    return 0;
+}

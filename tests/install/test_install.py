@@ -1,6 +1,7 @@
 """What a stranger gets. One file, so that one worker installs once and has the default ports."""
 
 import re
+import subprocess
 import sysconfig
 import tarfile
 from dataclasses import replace
@@ -51,6 +52,15 @@ def test_the_c_library_has_the_version_of_the_package(installed):
     assert re.findall(r"project\(moteseal VERSION (\S+)", recipe) == [installed.version]
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_the_sdist_has_all_that_git_tracks(sdist):
+    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
+    with tarfile.open(sdist) as archive:
+        shipped = {name.partition("/")[2] for name in archive.getnames()}
+    absent = [name for name in tracked if (ROOT / name).is_file() and name not in shipped]
+    assert absent == [], "name them in pyproject.toml, under sdist.exclude"
+
+
 def test_an_sdist_leaves_out_a_fleet_made_in_the_checkout(clone, sdist, shell):
     commands = """
         moteseal fleet init --fleet ours
@@ -79,6 +89,11 @@ def test_the_demo_runs_in_an_empty_folder(clone, shell, board):
     assert 'obeyed: "open vent"' in transcript
     assert ("the station stored" in transcript) == (board != "native")
     assert "roof" in (shell.home / "demo-output/readings.csv").read_text()
+
+
+def test_the_package_exports_sources(shell):
+    shell.run([Block("moteseal export-sources sign --board atmega128 --out library")])
+    assert (shell.home / "library/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
 
 
 def test_the_tutorial(shell):

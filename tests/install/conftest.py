@@ -16,16 +16,13 @@ from moteseal.boards.catalog import find_board, require_tools
 from support.pages import ROOT, Shell, read_blocks
 
 
-def needed(requirements):
-    """The distributions that these requirements pull in, without extras."""
-    found, waiting = {}, list(requirements)
-    while waiting:
-        requirement = Requirement(waiting.pop())
-        applies = not requirement.marker or requirement.marker.evaluate({"extra": ""})
-        if applies and requirement.name not in found:
-            found[requirement.name] = distribution(requirement.name)
-            waiting += found[requirement.name].requires or []
-    return found.values()
+def needed(requirements, extras=()):
+    """The names of the distributions that these requirements pull in."""
+    for requirement in map(Requirement, requirements):
+        marker = requirement.marker
+        if not marker or any(marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield requirement.name
+            yield from needed(distribution(requirement.name).requires or [], requirement.extras)
 
 
 def lend(requirements, venv):
@@ -34,7 +31,7 @@ def lend(requirements, venv):
     packages.mkdir(parents=True)
     tops = {
         Path(each.locate_file(file.parts[0]))
-        for each in needed(requirements)
+        for each in map(distribution, set(needed(requirements)))
         for file in each.files
         if file.parts[0] not in ("..", "__pycache__")
     }

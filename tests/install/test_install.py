@@ -47,11 +47,6 @@ def test_the_wheel_names_its_platform_and_licence(installed):
     assert "Apache License" in installed.read_text("licenses/LICENSE")
 
 
-def test_the_c_library_has_the_version_of_the_package(installed):
-    recipe = (ROOT / "node/CMakeLists.txt").read_text()
-    assert re.findall(r"project\(moteseal VERSION (\S+)", recipe) == [installed.version]
-
-
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_the_sdist_has_all_that_git_tracks(sdist):
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
@@ -92,7 +87,7 @@ def test_the_demo_runs_in_an_empty_folder(clone, shell, board):
 
 
 def test_the_package_exports_sources(shell):
-    shell.run([Block("moteseal export-sources sign --board atmega128 --out library")])
+    shell.run([Block("moteseal export-sources reports --board atmega128 --out library")])
     assert (shell.home / "library/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
 
 

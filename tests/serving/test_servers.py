@@ -1,6 +1,7 @@
 """Each real server keeps to the same limits. tests/web/test_node.py has the nodes' share."""
 
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -11,9 +12,10 @@ from moteseal.gateway import Gateway
 from moteseal.gateway import http as gateway_http
 from moteseal.serving import asgi
 from moteseal.serving.patience import MAX_CLIENTS
+from moteseal.station import desk
 from support.nodes import PATIENCE, connect
 from support.serial_line import ScriptedMote
-from support.stations import LiveFarm
+from support.stations import LiveFarm, ask
 
 
 @contextmanager
@@ -52,3 +54,17 @@ def test_an_unfinished_request_is_given_up(server, tmp_path, monkeypatch):
     with server(tmp_path) as url, connect(url) as client:
         client.sendall(b"GET / HTTP/1.1\r\n")
         assert client.recv(1) == b""
+
+
+def test_the_stations_queries_pause_only_while_messages_arrive(tmp_path, monkeypatch):
+    pauses = []
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=pauses.append)
+    monkeypatch.setattr(desk, "time", clock)
+    with LiveFarm(tmp_path) as farm, farm.serving() as server:
+        ask(server.coap_url, "reports", farm.report(1, 1))
+        for now, pausing in (0, True), (1, False):
+            server.tick()  # returns once the desk has left its batch
+            clock.monotonic = lambda now=now: now
+            pauses.clear()
+            assert httpx.get(f"{server.http_url}/summary", trust_env=False, timeout=PATIENCE).json()
+            assert bool(pauses) == pausing

@@ -47,7 +47,7 @@ def test_only_its_own_frames_are_put_off_and_only_until_it_is_restored(farm, cap
     assert not worker.has_damage
 
 
-def test_it_is_given_up_only_with_its_cluster(farm, caplog):
+def test_a_new_site_gives_it_up_only_with_its_cluster(farm, caplog):
     farm.join(farm.worker())
     damage(farm)
     farm.change(clusters=clusters((1, 2), (4, 5, 6)))
@@ -61,6 +61,17 @@ def test_it_is_given_up_only_with_its_cluster(farm, caplog):
     assert (
         statuses(worker.take([farm.aggregate((1, 2)), farm.aggregate((4, 5, 6))])) == ["stored"] * 2
     )
+
+
+def test_the_documented_statements_start_the_cluster_afresh(farm):
+    farm.join(farm.worker())
+    damage(farm)
+    with writing(farm.engine) as connection:
+        connection.exec_driver_sql("DELETE FROM ledgers WHERE cluster = 1")
+        connection.exec_driver_sql("UPDATE station SET site = ''")
+    worker = farm.worker()
+    farm.join(worker, [1, 2, 3])
+    assert statuses(worker.take([farm.aggregate(), farm.aggregate((4, 5, 6))])) == ["stored"] * 2
 
 
 def test_a_running_station_shows_it_and_keeps_the_site_that_it_can_serve(tmp_path, monkeypatch):

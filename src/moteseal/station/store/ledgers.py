@@ -179,14 +179,14 @@ class Ledgers:
         self.damaged.add(cluster)
 
     def _check_losses(self, database: str, causes: dict[int, str], *, any_opened: bool) -> None:
-        """Without its ledger, a cluster's old frames can be stored a second time. So a ledger is
-        given up only with its cluster."""
+        """Without its ledger, a cluster's old frames can be stored a second time. So the
+        operator must delete the row of a cluster that the site still has."""
         if causes and not any_opened:
             raise InputError(f"{database}: {next(iter(causes.values()))}")
         if needed := causes.keys() & self._clusters.keys():
             raise DamagedLedgerError(
-                f"{database}: the ledger of cluster {min(needed)} does not open; restore it,"
-                " or give a site without that cluster"
+                f"{database}: the ledger of cluster {min(needed)} does not open; restore its row"
+                " of the table `ledgers`, or delete that row to give it up"
             )
         for cluster in causes:
             whose = "nodes in no cluster" if cluster == _RETIRED else f"cluster {cluster}"

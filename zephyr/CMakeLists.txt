@@ -5,7 +5,7 @@ if(CONFIG_MOTESEAL)
     zephyr_include_directories(${node}/include)
     zephyr_compile_definitions(MOTESEAL_SCHEME=${CONFIG_MOTESEAL_SCHEME}
                                MOTESEAL_SPEED=${CONFIG_MOTESEAL_SPEED})
-    foreach(setting MOTESEAL_INSECURE MOTESEAL_PORTABLE MOTESEAL_SCAN_TABLES)
+    foreach(setting MOTESEAL_INSECURE MOTESEAL_PORTABLE MOTESEAL_NO_FLASH_CACHE)
         zephyr_compile_definitions_ifdef(CONFIG_${setting} ${setting})
     endforeach()
 

@@ -87,7 +87,8 @@ def test_other_features_curves_and_processors_are_left_out(tmp_path):
     assert "p256_armv6m.S" in sources
     assert not re.search("command|aggregate|web|precompute|bls|160|avr|msp430|armv7em", sources)
     settings = (out / "src/moteseal/settings.h").read_text().splitlines()
-    assert {"#define MOTESEAL_SPEED 1", "#define MOTESEAL_SCAN_TABLES"} <= set(settings)
+    assert "#define MOTESEAL_SPEED 1" in settings
+    assert "#define MOTESEAL_NO_FLASH_CACHE" not in settings
     assert [path.name for path in out.parent.iterdir()] == ["moteseal"]
 
 

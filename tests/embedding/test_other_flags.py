@@ -1,7 +1,10 @@
 """Arduino and PlatformIO choose the flags. Signing must keep its secret with theirs too."""
 
+import subprocess
+
 import pytest
 
+from moteseal.boards.cache import SOURCES
 from moteseal.boards.catalog import BOARDS
 from support.builds import Build
 from support.curves import extreme_secrets, random_secrets
@@ -9,7 +12,7 @@ from support.observer import Observer
 
 BUILDS = [
     Build("uno-lto", BOARDS["atmega328p"], ("-flto", "-mno-call-prologues")),
-    Build("m0plus-small", BOARDS["cortex-m0plus"], ("-Os", "-DMOTESEAL_SCAN_TABLES")),
+    Build("m0plus-small", BOARDS["cortex-m0plus"], ("-Os", "-UMOTESEAL_NO_FLASH_CACHE")),
     Build("m4-small", BOARDS["cortex-m4"], ("-Os",)),
 ]
 
@@ -23,3 +26,18 @@ def test_signing_leaves_the_same_trace_and_stack_for_every_key(build):
             assert observer.call(function, bytearray(64), secret.to_bytes(32), b"hi", 2, 0) == 0
     observer.check_traces()
     assert len(observer.stacks) == 1
+
+
+@pytest.mark.parametrize(
+    ("processor", "settings", "scans"),
+    [
+        ("cortex-m0plus", [], True),
+        ("cortex-m0plus", ["-DMOTESEAL_NO_FLASH_CACHE"], False),
+        ("cortex-m4", ["-DMOTESEAL_NO_FLASH_CACHE"], True),
+    ],
+)
+def test_a_secret_picks_a_row_only_on_an_m0_said_to_have_no_cache(processor, settings, scans):
+    command = ["clang-19", "--target=arm-none-eabi", f"-mcpu={processor}", "-ffreestanding"]
+    command += [*settings, f"-I{SOURCES}/node/include", "-E", "-dM"]
+    macros = subprocess.check_output([*command, SOURCES / "node/src/base/config.h"], text=True)
+    assert ("#define MOTESEAL_SCAN_TABLES" in macros) == scans

@@ -56,9 +56,9 @@
 #endif
 
 /* A secret may choose a table's row only where there is no cache. Elsewhere every row is read.
- * ARMv6-M cores have none, but a chip may put one before its flash: then define this yourself. */
+ * ARMv6-M cores have none, but a chip may put one before its flash, so the user must say. */
 #if !defined(MOTESEAL_SCAN_TABLES) && !defined(__AVR__) && !defined(__MSP430__) &&                 \
-    !defined(__ARM_ARCH_6M__)
+    !(defined(__ARM_ARCH_6M__) && defined(MOTESEAL_NO_FLASH_CACHE))
 #define MOTESEAL_SCAN_TABLES
 #endif
 

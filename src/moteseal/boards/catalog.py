@@ -97,7 +97,7 @@ BOARDS = {
             "cortex-m0plus",
             _ARM.linked_by("nrf51822.ld"),
             core=_UNICORN,
-            flags=("-mcpu=cortex-m0plus",),
+            flags=("-mcpu=cortex-m0plus", "-DMOTESEAL_NO_FLASH_CACHE"),
             flash_size=248 * 1024,
             ram_size=16 * 1024,
             storage_size=8 * 1024,

@@ -30,9 +30,7 @@ _WRONG_PROCESSOR = """\
 #ifndef {macro}
 #error "these sources are for processors like that of {board}; export them with another --board"
 #endif"""
-_SCAN_TABLES = """\
-/* For speed, remove this if the chip has no cache or buffer before its flash. */
-#define MOTESEAL_SCAN_TABLES"""
+_CACHE_HINT = "/* For speed, define MOTESEAL_NO_FLASH_CACHE if nothing caches or buffers flash. */"
 
 
 def export_sources(
@@ -77,7 +75,7 @@ def _settings(board: Board, suite: Suite, speed: int) -> Iterator[str]:
         return
     kernels, macro = _KERNELS[board.name]
     if kernels == "armv6m":
-        yield _SCAN_TABLES
+        yield _CACHE_HINT
     yield _WRONG_PROCESSOR.format(macro=macro, board=board.name)
 
 

@@ -45,7 +45,7 @@ lint: build
 	mypy
 	lint-imports
 	@echo clang-format && clang-format-19 --dry-run --Werror $(WRITTEN_C_FILES)
-	@echo clang-tidy && python tools/tidy.py $(filter-out examples/%,$(filter %.c,$(WRITTEN_C_FILES)))
+	@echo clang-tidy && python tools/tidy.py $(filter %.c,$(WRITTEN_C_FILES))
 
 format: build
 	ruff format

@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from moteseal.boards.build import compile_flags
 from moteseal.boards.catalog import BOARDS
@@ -39,15 +41,30 @@ def flags_for(path: str) -> list[str]:
     return [*target, *(f for f in compile_flags(BOARDS[board]) if f.startswith(("-D", "-I")))]
 
 
-def findings(path: str) -> str:
-    command = ["clang-tidy-19", "--quiet", path, "--", *flags_for(path)]
+def export_headers(folder: str) -> None:
+    """The examples include what a fleet exports."""
+    for command in (
+        "init",
+        "add door",
+        "export door --out identity.h",
+        "export-table --speed 1 --out network.h",
+        "export-station-table --speed 1 --out station.h",
+    ):
+        arguments = ["moteseal", "fleet", *command.split(), "--fleet", "fleet"]
+        subprocess.run(arguments, cwd=folder, capture_output=True, check=True)
+
+
+def findings(exported: str, path: str) -> str:
+    command = ["clang-tidy-19", "--quiet", path, "--", *flags_for(path), f"-isystem{exported}"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return done.stdout + done.stderr if done.returncode else ""
 
 
 def main(paths: list[str]) -> int:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        report = "".join(pool.map(findings, paths))
+    with TemporaryDirectory() as exported, ThreadPoolExecutor(os.cpu_count()) as pool:
+        if any(path.startswith("examples/") for path in paths):
+            export_headers(exported)
+        report = "".join(pool.map(partial(findings, exported), paths))
     print(report, end="")
     return 1 if report else 0
 

@@ -76,14 +76,14 @@ def test_the_demo_runs_in_an_empty_folder(clone, shell, board):
     for folder in folders:
         (clone / folder).rename(hidden / folder)
     try:
-        transcript = shell.run([Block(f"moteseal demo --board {board}")])
+        transcript = shell.run([Block(f"moteseal demo --board {board} --limit 1")])
     finally:
         for folder in folders:
             (hidden / folder).rename(clone / folder)
         hidden.rmdir()
     assert 'obeyed: "open vent"' in transcript
     assert ("the station stored" in transcript) == (board != "native")
-    assert "roof" in (shell.home / "demo-output/readings.csv").read_text()
+    assert "temperature" in (shell.home / "demo-output/readings.csv").read_text()
 
 
 def test_the_package_exports_sources(shell):

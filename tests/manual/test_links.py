@@ -8,6 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
+SOURCE_FOLDERS = ("emulator", "examples", "firmware", "node", "src", "tests", "tools")
+SOURCE_SUFFIXES = {".c", ".h", ".inc", ".ino", ".py", ".toml", ".txt"}
 
 
 def prose(page):
@@ -46,3 +48,20 @@ def test_a_missing_page_or_heading_is_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# A `b`\n# A b\n[1](#a-b-1) [2](page.md#c) [3](gone.md)\n```\n# c\n```\n")
     assert broken_links(page) == ["page.md#c", "gone.md"]
+
+
+def test_the_readme_links_to_every_page():
+    linked = {target for _, target, _ in links(ROOT / "README.md")}
+    assert [page for page in ROOT.glob("docs/**/*.md") if page.resolve() not in linked] == []
+
+
+def test_pages_that_sources_name_exist():
+    missing = [
+        (str(source.relative_to(ROOT)), page)
+        for folder in SOURCE_FOLDERS
+        for source in (ROOT / folder).rglob("*")
+        if source.suffix in SOURCE_SUFFIXES
+        for page in re.findall(r"docs/[\w/-]+\.md", source.read_text(errors="replace"))
+        if not (ROOT / page).exists()
+    ]
+    assert missing == []

@@ -19,3 +19,5 @@ def seeds():
     many = bundles.encode(1, 3, bytes(48), *(bytes([n]) for n in range(255)))
     more = bundles.encode(1, 3, bytes(48), b"")
     yield bytes([STAND_IN, 255]) + b"".join(map(piece, [many, more, bundles.report(1)]))
+    close = bundles.encode(1, 3, bytes(48), b"a", b"b", [b"\xa0", b"b"], [b"\xa1", b"b"])
+    yield bytes([STAND_IN, 255]) + piece(b"") + piece(close)

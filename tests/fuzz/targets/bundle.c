@@ -42,6 +42,7 @@ FOLD_STAND_IN(bls12_381, BLS12_381)
 FOLD_STAND_IN(bn158, BN158)
 FOLD_STAND_IN(ss353, SS353)
 
+/* They must ascend strictly, so that none is there twice. */
 static size_t count_members(const suite *of, input message)
 {
     moteseal_members members;
@@ -52,8 +53,10 @@ static size_t count_members(const suite *of, input message)
     const moteseal_span span = {message.bytes, message.size};
     REQUIRE(moteseal_members_open(&members, &signature, span, of->code) == MOTESEAL_OK);
     size_t count = 0;
-    for (; !members.ended; moteseal_members_advance(&members)) {
-        count++;
+    for (; !members.ended; count++) {
+        const moteseal_member previous = members.first;
+        moteseal_members_advance(&members);
+        REQUIRE(members.ended || moteseal_member_compare(&previous, &members.first) < 0);
     }
     return count;
 }

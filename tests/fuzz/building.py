@@ -34,24 +34,24 @@ def _archive(objects):
 
 
 @cache
-def _library(flags):
+def _library():
     sources = sorted((LIBRARY / "src").rglob("*.c"))
     arithmetic = [s for s in sources if s.relative_to(LIBRARY).parts[1] in _ARITHMETIC]
     rest = [source for source in sources if source not in arithmetic]
     return _archive(
-        _compiler(_EDGES_ONLY + flags).objects(arithmetic)
-        + _compiler(_GUIDED + flags).objects(rest)
+        _compiler(_EDGES_ONLY).objects(arithmetic)
+        + _compiler(_GUIDED).objects(rest)
         + _compiler(_EDGES_ONLY).objects([SOURCES / name for name in _SHARED])
     )
 
 
-def build(name, program, replacement=None, flags=()):
+def build(name, program, replacement=None):
     """`replacement` is a source that takes the place of its namesake in the library."""
     objects = _compiler(_EDGES_ONLY).objects([SOURCES / f"{name}.c"])
     if replacement:
         objects += _compiler(_GUIDED).objects([replacement])
     wrapped = re.findall(r"__wrap_(\w+)", run_tool(["nm", objects[0]]))
-    link = [CLANG, "-fsanitize=fuzzer", *_SANITIZERS, *flags]
+    link = [CLANG, "-fsanitize=fuzzer", *_SANITIZERS]
     link += [f"-Wl,--wrap={function}" for function in wrapped]
-    run_tool([*link, *objects, _library(flags), "-o", program])
+    run_tool([*link, *objects, _library(), "-o", program])
     return program

@@ -138,6 +138,13 @@ static void start_commands(char **arguments)
     commands_start(&routes.commands, &node, &host);
 }
 
+static void run_commands(void)
+{
+    if (udp.routes != NULL) {
+        commands_run(&routes.commands);
+    }
+}
+
 int main(int count, char **arguments)
 {
     if (count != ARGUMENT_COUNT && count != TABLE_SIZE) {
@@ -164,10 +171,9 @@ int main(int count, char **arguments)
         }
         for (bool ready = watches[0].revents != 0; ready; ready = probe_ready()) {
             sensor_take_sample(&node);
+            run_commands(); /* the clock must see each sample's time */
         }
-        if (udp.routes != NULL) {
-            commands_run(&routes.commands);
-        }
+        run_commands();
         tcp_serve(&tcp, &watches[2], &node.web, now_ms);
         udp_notify(&udp, &node, now_ms);
     }

@@ -176,10 +176,11 @@ def test_forgeries_raise_a_report_that_only_the_station_key_opens(boot):
 def test_it_serves_its_report_after_junk_and_obeys_none_of_it(boot):
     generator, frames = random.Random(4), [forged(1), revocation(7)[:-1] + b"?"]
     requests = [post(forged(1)), get(uri_path=["failures"])]
-    with boot() as node, coap_client(node.coap_url) as client:
+    # A damaged request may get any message ID, so its answer must go elsewhere.
+    with boot() as node, coap_client(node.coap_url) as client, coap_client(node.coap_url) as other:
         node.sense(ROW)
         for _ in range(25):
-            client.send(mutate(generator, generator.choice(requests)))
+            other.send(mutate(generator, generator.choice(requests)))
             assert client.ask(post(junk(generator, frames))).payload[0] != Verdict.ACTED
         assert curl(node.http_url) == sign_report(SECRET, NAME, 0, ROW)
         assert payloads(node) == []

@@ -5,13 +5,19 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from support.forked import run_forked
+
 MOTESEAL = Path(sys.executable).with_name("moteseal")
 
 
 def moteseal(*arguments, status=0, text=True, **options):
-    done = subprocess.run(
-        [MOTESEAL, *map(str, arguments)], capture_output=True, text=text, check=False, **options
-    )
+    """With any option of `subprocess.run` but `cwd`, it gets a new interpreter."""
+    words = [str(argument) for argument in arguments]
+    if options.keys() <= {"cwd"}:
+        done = run_forked(words, text=text, **options)
+    else:
+        command = [MOTESEAL, *words]
+        done = subprocess.run(command, capture_output=True, text=text, check=False, **options)
     assert done.returncode == status, done.stderr
     return done
 

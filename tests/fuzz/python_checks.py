@@ -72,7 +72,8 @@ def bundle(data):
     except InputError:
         assert not (relayed and is_bundle(data))  # a node does not read a report's whole header
         raise
-    if relayed or (parsed.suite.curve == "bn158" and parsed.signature in examples.bundle()[0]):
+    example = Bundle.parse(examples.bundle()[0])  # whose signature is known to be a point
+    if relayed or (parsed.suite, parsed.signature) == (example.suite, example.signature):
         assert relayed == parsed.encode()
     parsed.envelopes()
 

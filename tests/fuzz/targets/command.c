@@ -35,6 +35,7 @@ typedef struct mote {
     input last_command;
     uint8_t claims[STEPS_MAX][CLAIM_SIZE]; /* the kind, signer, key and counter of each accepted */
     size_t claim_count, undelivered, revocations;
+    unsigned captured; /* a bit for each neighbour whose key has tagged a made-up remark */
 } mote;
 
 static void *array_of(size_t count, size_t size)
@@ -102,9 +103,16 @@ static void tear_down(mote *self)
     storage_close(&self->memory);
 }
 
+/* More captured neighbours than it tolerates can fool a node that relies on vouchers. */
+static bool may_be_fooled(const mote *self)
+{
+    const bool vouched = self->mode == modes[0][VOUCHED]() || self->mode == modes[1][VOUCHED]();
+    return vouched && __builtin_popcount(self->captured) > self->config.tolerated;
+}
+
 static void note_accepted(mote *self, input frame)
 {
-    REQUIRE(arithmetic_is_real ? is_genuine(frame)
+    REQUIRE(arithmetic_is_real ? is_genuine(frame) || may_be_fooled(self)
                                : frame.bytes[frame.size - self->mode->signature_size] % 2 == 0);
     if (frame.bytes[0] != MOTESEAL_FRAME_REVOCATION) {
         self->undelivered++;
@@ -153,6 +161,7 @@ static void make_plausible(mote *self, uint8_t *frame, size_t size, uint8_t link
     if (!attests || size < head_size + 2 + MOTESEAL_TAG_SIZE) {
         return;
     }
+    self->captured |= 1U << link;
     moteseal_half_encode(&frame[MOTESEAL_ATTEST_AUTHOR], 1 + link);
     moteseal_sha256_start(&hash);
     moteseal_sha256_add(&hash, frame, head_size);

@@ -39,9 +39,12 @@ def main(arguments: list[str]) -> int:
     wanted = {SOURCES / name: NOTICE + text for name, text in outputs()}
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     if arguments == ["--check"]:
+        strays = sorted(set(SOURCES.glob("*/generated/*")) - set(wanted))
         for path in stale:
             print(f"{path} is out of date; run `make generate`", file=sys.stderr)
-        return 1 if stale else 0
+        for path in strays:
+            print(f"{path} has no generator", file=sys.stderr)
+        return 1 if stale or strays else 0
     for path in stale:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(wanted[path])

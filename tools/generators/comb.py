@@ -1,6 +1,6 @@
 """Shapes of signed combs, and the proof that a shape needs no complete addition formula.
 
-node/src/curve/comb.inc describes the comb itself.
+node/src/curve/comb_rows.inc describes the comb itself.
 """
 
 from collections.abc import Iterator

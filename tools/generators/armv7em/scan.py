@@ -1,4 +1,4 @@
-"""The table scan of node/src/curve/comb.inc, which loads every word of every row."""
+"""The table scan of node/src/curve/comb_rows.inc, which loads every word of every row."""
 
 from generators.armv7em.machine import (
     CONDITION,

@@ -297,3 +297,11 @@ def test_unsuitable_arguments_are_refused(chip):
     ):
         with pytest.raises(RefusedError, match="BAD_INPUT"):
             Vault(chip, **options).open()
+
+
+def test_a_put_wipes_its_secret_after_a_refused_opening(chip):
+    vault = Vault(chip, start=1)
+    with pytest.raises(RefusedError, match="BAD_INPUT"):
+        vault.open()
+    with pytest.raises(RefusedError, match="NO_ROOM"):
+        vault.put(secret(0))  # which asserts that it was wiped

@@ -1,6 +1,5 @@
 /* A queue of secrets in external flash, each of which comes out at most once: whenever the power
- * is cut, and whatever is done to the chip. docs/firmware/coupons.md has the argument.
- */
+ * is cut, and whatever is done to the chip. docs/firmware/coupons.md has the argument. */
 #ifndef MOTESEAL_VAULT_H
 #define MOTESEAL_VAULT_H
 
@@ -34,7 +33,8 @@ typedef struct moteseal_vault {
 
 /* Finds the secrets in `size` bytes of the chip from `start`: two or more whole units, which need
  * not be blank. The first call for a node writes to its storage. `node` and `flash` must outlive
- * `vault`. After a failure the vault is closed: it has no secrets and no room.
+ * `vault`. It fails as moteseal_node_random does, or as follows. The vault is then closed: it has
+ * no secrets and no room.
  *
  *   MOTESEAL_BAD_INPUT        the region or `secret_size` does not suit, or a callback is missing
  *   MOTESEAL_NO_ROOM          the node's own storage is too small for the spent mark
@@ -51,7 +51,8 @@ uint32_t moteseal_vault_count(const moteseal_vault *vault);
 uint32_t moteseal_vault_room(const moteseal_vault *vault);
 
 /* Moves `secret` in. It is wiped even on failure, since it may have reached the chip; no other
- * copy of it may be used. Fails with MOTESEAL_NO_ROOM or MOTESEAL_STORAGE_FAILED. */
+ * copy of it may be used. Fails with MOTESEAL_NO_ROOM or MOTESEAL_STORAGE_FAILED. A vault that was
+ * wiped, or never given a valid `secret_size`, cannot know how much to wipe, and wipes nothing. */
 MOTESEAL_MUST_USE moteseal_status moteseal_vault_put(moteseal_vault *vault, uint8_t *secret);
 
 /* Moves the oldest secret out, once it is durably spent. On failure `secret` is not written.

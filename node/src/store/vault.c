@@ -123,7 +123,6 @@ static moteseal_status find_tail(moteseal_vault *vault)
 static bool suits(const moteseal_flash *flash, uint32_t start, uint32_t size, size_t secret_size)
 {
     return flash != NULL && flash->read != NULL && flash->write != NULL && flash->erase != NULL &&
-           secret_size > 0 && secret_size <= MOTESEAL_VAULT_SECRET_MAX &&
            flash->unit_size >= MOTESEAL_VAULT_TAG_SIZE + secret_size && start <= flash->size &&
            size <= flash->size - start && start % flash->unit_size == 0 &&
            size % flash->unit_size == 0 && size / flash->unit_size >= 2;
@@ -152,11 +151,14 @@ moteseal_status moteseal_vault_open(moteseal_vault *vault, moteseal_node *node,
                                     size_t secret_size)
 {
     *vault = (moteseal_vault){.flash = flash, .start = start};
+    if (secret_size == 0 || secret_size > MOTESEAL_VAULT_SECRET_MAX) {
+        return MOTESEAL_BAD_INPUT;
+    }
+    vault->secret_size = (uint8_t)secret_size; /* first, for the reason that shut keeps it */
     if (node == NULL || !suits(flash, start, size, secret_size)) {
         return MOTESEAL_BAD_INPUT;
     }
     vault->node = node;
-    vault->secret_size = (uint8_t)secret_size;
     vault->units = size / flash->unit_size;
     vault->unit_slots = flash->unit_size / (uint32_t)slot_size(vault);
     const moteseal_status status = resume(vault);

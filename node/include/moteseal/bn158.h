@@ -9,6 +9,8 @@
 #include "moteseal/board.h"
 #include "moteseal/status.h"
 
+#ifdef MOTESEAL_INSECURE
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,8 +18,6 @@ extern "C" {
 #define MOTESEAL_BN158_SECRET_SIZE 20
 #define MOTESEAL_BN158_PUBLIC_SIZE 80
 #define MOTESEAL_BN158_SIGNATURE_SIZE 20
-
-#ifdef MOTESEAL_INSECURE
 
 MOTESEAL_MUST_USE moteseal_status moteseal_bn158_bls_sign(uint8_t *signature, const uint8_t *secret,
                                                           const uint8_t *message, size_t size,
@@ -43,10 +43,10 @@ MOTESEAL_MUST_USE moteseal_status moteseal_bn158_zss_sign_digest(uint8_t *signat
                                                                  const uint8_t *digest,
                                                                  const moteseal_board *board);
 
-#endif
-
 #ifdef __cplusplus
 }
+#endif
+
 #endif
 
 #endif

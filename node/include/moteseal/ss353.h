@@ -11,6 +11,8 @@
 #include "moteseal/board.h"
 #include "moteseal/status.h"
 
+#ifdef MOTESEAL_INSECURE
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -18,8 +20,6 @@ extern "C" {
 #define MOTESEAL_SS353_SECRET_SIZE 20
 #define MOTESEAL_SS353_PUBLIC_SIZE 45
 #define MOTESEAL_SS353_SIGNATURE_SIZE 45
-
-#ifdef MOTESEAL_INSECURE
 
 MOTESEAL_MUST_USE moteseal_status moteseal_ss353_bls_sign(uint8_t *signature, const uint8_t *secret,
                                                           const uint8_t *message, size_t size,
@@ -45,10 +45,10 @@ MOTESEAL_MUST_USE moteseal_status moteseal_ss353_zss_sign_digest(uint8_t *signat
                                                                  const uint8_t *digest,
                                                                  const moteseal_board *board);
 
-#endif
-
 #ifdef __cplusplus
 }
+#endif
+
 #endif
 
 #endif

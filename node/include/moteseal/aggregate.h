@@ -26,7 +26,7 @@ extern "C" {
 /* Whether a frame that starts with this byte belongs to aggregation, in any version. */
 #define MOTESEAL_AGGREGATE_OWNS(first_byte) (((first_byte) & 0xc0) == 0x40)
 
-/* A node's address, big-endian, then its 16-byte key with the station. */
+/* A node's address, big-endian, then its 16-byte key with the station. Secret, and in RAM. */
 #define MOTESEAL_AGGREGATE_CREDENTIALS_SIZE 18
 
 /* As a value: the channel has no reading in this round. */
@@ -73,8 +73,9 @@ typedef enum moteseal_aggregate_verdict {
     MOTESEAL_AGGREGATE_IGNORED = 10, /* not for this cluster, role or round, or there is no room */
 } moteseal_aggregate_verdict;
 
-/* Ends any epoch, starts a new one, and writes its offer to `frame`. `table` is the station's, as
- * for moteseal_p256_agree. Fails as that and moteseal_node_random do, and then leaves no epoch. */
+/* Ends any epoch, starts a new one, and writes MOTESEAL_P256_AGGREGATE_OFFER_SIZE bytes to `frame`.
+ * `table` is the station's, as for moteseal_p256_agree. Takes two counter values. Fails as
+ * moteseal_p256_agree and moteseal_node_random do, and then leaves no epoch. */
 MOTESEAL_MUST_USE moteseal_status moteseal_p256_aggregate_offer(moteseal_aggregate_member *member,
                                                                 uint8_t *frame,
                                                                 const uint8_t *credentials,
@@ -98,8 +99,9 @@ moteseal_aggregate_verdict moteseal_aggregate_receive(moteseal_aggregate_member 
 MOTESEAL_MUST_USE moteseal_status
 moteseal_aggregate_head_address(const moteseal_aggregate_member *member, uint16_t *address);
 
-/* Writes the round's packet. `values` has one for each assigned channel, as a multiple of its
- * resolution. To send a packet again, keep it. The values decide no branch.
+/* Writes the round's packet, of at most MOTESEAL_AGGREGATE_PACKET_MAX bytes. `values` has one for
+ * each assigned channel, as a multiple of its resolution. To send a packet again, keep it. The
+ * values decide no branch.
  *
  *   MOTESEAL_NOT_PROVISIONED    the node is not assigned
  *   MOTESEAL_COUNTER_EXHAUSTED  the epoch has expired: make an offer
@@ -113,7 +115,8 @@ MOTESEAL_MUST_USE moteseal_status moteseal_aggregate_seal(moteseal_aggregate_mem
 /* Writes a status to send towards the station, which takes one in a round and chooses heads by it.
  * Send one now and then, and one after ASSIGNED, which saves the station repeating its order.
  * `energy` is what is left, in any unit that the cluster shares, and is not concealed. Fails as
- * moteseal_aggregate_seal does, but spends no round. */
+ * moteseal_aggregate_seal does, but spends no round.
+ * `frame` has room for MOTESEAL_AGGREGATE_STATUS_SIZE bytes. */
 MOTESEAL_MUST_USE moteseal_status moteseal_aggregate_tell_energy(
     const moteseal_aggregate_member *member, uint8_t *frame, uint32_t round, uint16_t energy);
 
@@ -130,12 +133,14 @@ uint8_t moteseal_aggregate_combine(const moteseal_aggregate_member *member,
 
 /* Appends one packet to a well-formed aggregate of the member's cluster, and adds to `size`, as
  * combine does for each, with no link check. Fails with MOTESEAL_BAD_INPUT, and changes nothing, if
- * the packet does not belong, or its slot is not above all that the aggregate has. */
+ * the packet does not belong, or its slot is not above all that the aggregate has.
+ * `aggregate` has room for MOTESEAL_AGGREGATE_FRAME_MAX bytes. */
 MOTESEAL_MUST_USE moteseal_status moteseal_aggregate_add(const moteseal_aggregate_member *member,
                                                          uint8_t *aggregate, uint8_t *size,
                                                          const uint8_t *packet, size_t packet_size);
 
-/* Writes the next single that the station asked for, and gives its size, or 0 after the last. */
+/* Writes the next single that the station asked for, and gives its size, or 0 after the last.
+ * `frame` has room for MOTESEAL_AGGREGATE_PACKET_MAX bytes. */
 uint8_t moteseal_aggregate_next_single(moteseal_aggregate_head *head, uint8_t *frame);
 
 #ifdef __cplusplus

@@ -13,8 +13,9 @@ extern "C" {
 
 /* `state` is the x of secret * G, for the peer. `shared` is the x of secret * the peer's key, and
  * is secret. `table` is in flash on AVR, and comes from moteseal_p256_make_table for the peer's
- * key, with 4 or 6 teeth and 1 block, or 7 teeth and 2 blocks. Fails with MOTESEAL_BAD_KEY for the
- * secret or the table, or with MOTESEAL_UNKNOWN_VERSION. */
+ * key, with 4 or 6 teeth and 1 block, or 7 teeth and 2 blocks. Its header is checked, but its rows
+ * are trusted. Fails, writing nothing, with MOTESEAL_BAD_KEY for the secret or the table, or with
+ * MOTESEAL_UNKNOWN_VERSION. */
 MOTESEAL_MUST_USE moteseal_status moteseal_p256_agree(uint8_t *state, uint8_t *shared,
                                                       const uint8_t *secret, const uint8_t *table,
                                                       const moteseal_board *board);

@@ -24,7 +24,7 @@ typedef struct moteseal_board {
     bool (*write)(void *context, size_t offset, const uint8_t *bytes, size_t size);
 
     /* For flash, where a write needs blank bytes: blanks the page that starts at `offset`.
-     * For EEPROM, page_size is 0 and `erase` is null. */
+     * page_size is a multiple of 4. For EEPROM it is 0, and `erase` is null. */
     size_t page_size;
     bool (*erase)(void *context, size_t offset);
 } moteseal_board;

@@ -22,7 +22,7 @@ typedef struct moteseal_bpv_parameters {
     uint16_t n;   /* rows, from 2k to MOTESEAL_BPV_N_MAX */
     uint8_t k;    /* rows in each nonce, from 2 to MOTESEAL_BPV_K_MAX */
     uint16_t n_e; /* the walk's rows, up to MOTESEAL_BPV_N_MAX; 0 is the simple generator */
-    uint32_t cap; /* how many values of the node's counter the table lasts for */
+    uint32_t cap; /* how many values of the node's counter the table lasts for; 1 or more */
 } moteseal_bpv_parameters;
 
 /* Where a table lies. To make one there, `start` and `size` must be whole erase units. */
@@ -33,8 +33,8 @@ typedef struct moteseal_bpv_store {
     bool internal; /* as well protected as the identity, so that rows need no encryption */
 } moteseal_bpv_store;
 
-/* The next three are as secret as the key. Never copy one, or restore it from a copy. Their
- * members are private. */
+/* The next three are as secret as the key. Never copy one, or restore it from a copy. Close a
+ * moteseal_bpv when done, and wipe a maker that is given up. Their members are private. */
 typedef struct moteseal_bpv_view {
     moteseal_node *node; /* null while closed */
     const moteseal_bpv_store *store;

@@ -80,7 +80,7 @@ typedef struct moteseal_command_hint {
 typedef struct moteseal_command_config {
     moteseal_node *node;         /* started; gives the board, and the counter of reports */
     const uint8_t *table;        /* the network's; in flash on AVR */
-    const uint8_t *provisioning; /* the node's address and keys; in flash on AVR */
+    const uint8_t *provisioning; /* the node's address and secret keys; in flash on AVR */
 
     moteseal_command_slot *queue;       /* 1 or more; 2 or more to withstand forgers */
     moteseal_command_key *cache;        /* may be empty */
@@ -134,7 +134,7 @@ typedef enum moteseal_command_action_kind {
 
 typedef struct moteseal_command_action {
     moteseal_command_action_kind kind;
-    moteseal_command_verdict verdict;
+    moteseal_command_verdict verdict; /* means something only for CHECKED */
     uint32_t wait_ms;
     uint32_t counter; /* with `signer`, set for CHECKED and DELIVER */
     uint16_t signer;
@@ -181,7 +181,8 @@ void moteseal_command_defaults(moteseal_command_config *config);
 
 /* Loads the counters and revocations, and writes nothing. `config` and all that it points to must
  * outlive `commands`. Fails as moteseal_node_start does, for the provisioning and the storage,
- * and with MOTESEAL_BAD_INPUT for the configuration. */
+ * and with MOTESEAL_BAD_INPUT for the configuration. The table is not checked here: with a wrong
+ * one, real commands are FORGED. */
 MOTESEAL_MUST_USE moteseal_status moteseal_command_start(moteseal_commands *commands,
                                                          const moteseal_command_mode *mode,
                                                          const moteseal_command_config *config,
@@ -192,8 +193,8 @@ moteseal_command_verdict moteseal_command_receive(moteseal_commands *commands, c
                                                   size_t size, uint16_t sender,
                                                   const moteseal_command_now *now);
 
-/* Takes one step, with at most one verification. After MOTESEAL_STORAGE_FAILED the action is IDLE,
- * and nothing is accepted until the next start. */
+/* Takes one step, with at most one verification. Fails only with MOTESEAL_STORAGE_FAILED, also if
+ * it was not started. The action is then IDLE, and nothing is accepted until the next start. */
 MOTESEAL_MUST_USE moteseal_status moteseal_command_poll(moteseal_commands *commands,
                                                         const moteseal_command_now *now,
                                                         moteseal_command_action *action);

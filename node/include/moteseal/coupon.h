@@ -40,7 +40,8 @@ typedef struct moteseal_coupon_work {
 } moteseal_coupon_work;
 
 /* Binds a pair to a key and a scheme. It trusts that x belongs to k. Fails, leaving a zero coupon,
- * with MOTESEAL_BAD_KEY, or with MOTESEAL_BAD_INPUT if k or x is out of range. */
+ * with MOTESEAL_BAD_KEY, or with MOTESEAL_BAD_INPUT if k is out of range or ECDSA's r would be 0.
+ * `coupon` must not overlap an input. */
 typedef moteseal_status moteseal_coupon_maker(moteseal_coupon *coupon, const uint8_t *secret,
                                               moteseal_nonce_pair *pair,
                                               const moteseal_board *board);

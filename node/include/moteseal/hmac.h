@@ -1,4 +1,7 @@
-/* HMAC-SHA-256 (RFC 2104). Timing depends on sizes alone. */
+/* HMAC-SHA-256 (RFC 2104). Timing depends on sizes alone.
+ *
+ * These calls, and those of kdf.h and drbg.h, wipe their own buffers. Unlike the calls that sign,
+ * they do not wipe the rest of the stack, where saved registers may hold pieces of a secret. */
 #ifndef MOTESEAL_HMAC_H
 #define MOTESEAL_HMAC_H
 
@@ -9,7 +12,7 @@ extern "C" {
 #endif
 
 /* A key with both of its pads hashed, which saves two blocks on each message. It is as secret
- * as the key. The members are private. */
+ * as the key: wipe it after use. The members are private. */
 typedef struct moteseal_hmac_key {
     uint32_t inner[8];
     uint32_t outer[8];

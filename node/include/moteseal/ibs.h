@@ -9,7 +9,8 @@
  *   key        a signer's public key R + c P0, worth caching; encoded like any public key
  *   hint       h times that key, encoded likewise
  *
- * `board` supplies the yield hook and may be null. A table is in flash on AVR. */
+ * `board` supplies the yield hook and may be null. A table is in flash on AVR. Its header is
+ * checked, but its rows are trusted. */
 #ifndef MOTESEAL_IBS_H
 #define MOTESEAL_IBS_H
 
@@ -29,8 +30,9 @@ extern "C" {
 #define MOTESEAL_P256_IBS_SIGNATURE_SIZE 48
 
 /* Makes the table of the master's key, or of a peer's for agreement.h. `teeth` is from 2 to 8 and
- * `blocks` from 1 to 4; more of either makes the first verification of a signer faster. Fails with
- * MOTESEAL_BAD_KEY, MOTESEAL_BAD_INPUT or MOTESEAL_NO_ROOM. */
+ * `blocks` from 1 to 4; more of either makes the first verification of a signer faster. It is meant
+ * for a host: it writes to RAM, and does not yield. Fails with MOTESEAL_BAD_KEY, MOTESEAL_BAD_INPUT
+ * or MOTESEAL_NO_ROOM. */
 MOTESEAL_MUST_USE moteseal_status moteseal_p256_make_table(uint8_t *table, size_t capacity,
                                                            const uint8_t *public_key, uint8_t teeth,
                                                            uint8_t blocks);

@@ -49,9 +49,9 @@ typedef struct moteseal_link_receiver {
     bool broken;
 } moteseal_link_receiver;
 
-/* Takes one byte from the line. `payload` fills as bytes arrive, so pass the same one each time.
- * Returns true, and sets `frame`, when the byte ends an intact frame of any version. If
- * frame->size is above `capacity`, the rest of the payload was dropped. */
+/* Takes one byte from the line. `payload` fills as bytes arrive, so pass the same one each time;
+ * any of its `capacity` bytes may be overwritten. Returns true, and sets `frame`, when the byte
+ * ends an intact frame of any version. If frame->size is above `capacity`, the rest was dropped. */
 bool moteseal_link_receive(moteseal_link_receiver *receiver, uint8_t byte, uint8_t *payload,
                            size_t capacity, moteseal_link_frame *frame);
 

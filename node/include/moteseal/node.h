@@ -25,7 +25,8 @@ extern "C" {
 #endif
 
 /* Holds no secret: each call reads what it needs, and wipes it. A storage serves one node, and a
- * copy of a node must never be used beside the original. The members are private. */
+ * copy of a node must never be used beside the original. A call that reads the identity checks it
+ * again, and fails as moteseal_node_start would. The members are private. */
 typedef struct moteseal_node {
     const moteseal_board *board; /* null until started, and after a failed write */
     const uint8_t *compiled_identity;
@@ -43,18 +44,19 @@ typedef struct moteseal_node {
  *   MOTESEAL_NOT_PROVISIONED  there is no identity, or its seed is one repeated pattern
  *   MOTESEAL_STORAGE_FAILED   a read failed, or the identity or the counter is damaged
  *   MOTESEAL_NO_ROOM          the storage is too small
- *   MOTESEAL_BAD_INPUT        the board lacks a callback
+ *   MOTESEAL_BAD_INPUT        the board lacks a callback, or its page_size does not suit
  *   MOTESEAL_UNKNOWN_VERSION  a newer library wrote the data
  *   MOTESEAL_WRONG_SCHEME     the identity is for a scheme that this image lacks */
 MOTESEAL_MUST_USE moteseal_status moteseal_node_start(moteseal_node *node,
                                                       const moteseal_board *board);
 
-/* The same, given `moteseal_identity` from an exported header. The counter is still in storage. */
+/* The same, given `moteseal_identity` from an exported header. It is in flash on AVR, and outlives
+ * `node`. The counter is still in storage. */
 MOTESEAL_MUST_USE moteseal_status moteseal_node_start_compiled(moteseal_node *node,
                                                                const moteseal_board *board,
                                                                const uint8_t *identity);
 
-/* `name` ends with a zero byte. */
+/* `name` ends with a zero byte. After a failure it is empty. */
 MOTESEAL_MUST_USE moteseal_status moteseal_node_name(const moteseal_node *node,
                                                      char name[MOTESEAL_NAME_MAX + 1]);
 

@@ -20,8 +20,8 @@ struct moteseal_pool_backing;
 /* Writes a pair for the node's curve that it has never given before, and never will again. */
 typedef moteseal_status moteseal_pair_generator(void *context, moteseal_nonce_pair *pair);
 
-/* As secret as the key, and so is its array. Never copy either, or restore one from a copy. The
- * members are private. */
+/* As secret as the key, and so is its array. Never copy either, or restore one from a copy, and
+ * wipe both when done. The members are private. */
 typedef struct moteseal_pool {
     moteseal_node *node;
     moteseal_coupon *coupons;

@@ -36,7 +36,8 @@ typedef struct moteseal_reading {
  *   MOTESEAL_NO_ROOM    `capacity` is too small; `*size` is what is needed
  *
  * These two leave `report` and the counter as they were. The call also fails as
- * moteseal_node_take_counter does, and with MOTESEAL_BAD_KEY. */
+ * moteseal_node_take_counter does, and with MOTESEAL_BAD_KEY; `report` is then of no use. Every
+ * failure but MOTESEAL_NO_ROOM sets `*size` to 0. */
 MOTESEAL_MUST_USE moteseal_status moteseal_report_sign(
     moteseal_node *node, const moteseal_reading *readings, size_t count, const int64_t *time,
     const uint8_t *nonce, size_t nonce_size, uint8_t *report, size_t capacity, size_t *size);

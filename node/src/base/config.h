@@ -18,23 +18,12 @@
 #endif
 
 /* Each curve's generated header says where its field has kernels. */
-#if defined(MOTESEAL_KERNELS_AVR)
+#if defined(MOTESEAL_KERNELS_AVR) || defined(MOTESEAL_KERNELS_MSP430)
 #define MOTESEAL_LIMB_KERNELS
 #define MOTESEAL_BINARY_KERNELS
-#define MOTESEAL_DIVSTEP_KERNELS
-#define MOTESEAL_SHA256_KERNEL
 #endif
-#if defined(MOTESEAL_KERNELS_ARMV6M)
-#define MOTESEAL_DIVSTEP_KERNELS
-#define MOTESEAL_SHA256_KERNEL
-#endif
-#if defined(MOTESEAL_KERNELS_ARMV7EM)
-#define MOTESEAL_DIVSTEP_KERNELS
-#define MOTESEAL_SHA256_KERNEL
-#endif
-#if defined(MOTESEAL_KERNELS_MSP430)
-#define MOTESEAL_BINARY_KERNELS
-#define MOTESEAL_LIMB_KERNELS
+#if defined(MOTESEAL_KERNELS_AVR) || defined(MOTESEAL_KERNELS_MSP430) ||                           \
+    defined(MOTESEAL_KERNELS_ARMV6M) || defined(MOTESEAL_KERNELS_ARMV7EM)
 #define MOTESEAL_DIVSTEP_KERNELS
 #define MOTESEAL_SHA256_KERNEL
 #endif

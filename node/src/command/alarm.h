@@ -5,7 +5,9 @@
 #include "mode.h"
 #include "timers.h"
 
+/* Each counts towards the next report. */
 void moteseal_alarm_failure(moteseal_commands *self, uint16_t suspect);
+void moteseal_alarm_disagreement(moteseal_commands *self, uint16_t suspect);
 
 /* Makes the action a REPORT if one is due. Fails if storage does. */
 MOTESEAL_MUST_USE moteseal_status moteseal_alarm_step(const moteseal_step *step);

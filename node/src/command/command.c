@@ -88,7 +88,7 @@ static bool is_well_formed(const moteseal_command_mode *mode, const uint8_t *fra
     }
     return mode->command_type == MOTESEAL_FRAME_COMMAND && size == MOTESEAL_COMMAND_FRAME_MAX &&
            moteseal_frame_signer(frame) == MOTESEAL_FLEET_SIGNER &&
-           moteseal_word_decode(&frame[MOTESEAL_FRAME_KEY_EXPIRY]) == MOTESEAL_COMMAND_NEVER;
+           moteseal_word_decode(&frame[MOTESEAL_FRAME_KEY_EXPIRY]) == UINT32_MAX;
 }
 
 static moteseal_command_verdict receive_signed(moteseal_commands *self, const uint8_t *frame,

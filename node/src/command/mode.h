@@ -81,14 +81,4 @@ static inline uint8_t moteseal_command_signed_size(const moteseal_commands *self
     return (uint8_t)(slot->size - self->mode->signature_size);
 }
 
-/* The waiting slot whose digest starts with these MOTESEAL_SHORT_DIGEST_SIZE bytes, or null. */
-moteseal_command_slot *moteseal_queue_find(const moteseal_commands *self, const uint8_t *digest);
-
-/* Writes the frame's signer as ibs.h takes it: the identity, then R. */
-void moteseal_command_signer(const moteseal_commands *self, const uint8_t *frame,
-                             uint8_t signer[MOTESEAL_P256_IBS_SIGNER_SIZE]);
-
-/* Counts towards the next report to the station. */
-void moteseal_alarm_disagreement(moteseal_commands *self, uint16_t suspect);
-
 #endif

@@ -3,6 +3,7 @@
 #ifdef MOTESEAL_INSECURE
 
 #include "../base/libc.h"
+#include "queue.h"
 
 #define UNCOMPRESSED 0x04U
 

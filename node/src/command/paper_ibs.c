@@ -4,9 +4,11 @@
 #ifdef MOTESEAL_INSECURE
 
 #include "../base/libc.h"
+#include "alarm.h"
 #include "moteseal/baselines.h"
 #include "moteseal/secp160r1.h"
 #include "queue.h"
+#include "signers.h"
 
 typedef struct ibs_mode {
     moteseal_paper_mode paper;

@@ -1,8 +1,10 @@
 /* The mode that uses a hint once more neighbours vouch for it than may be captured. */
 #include "../base/libc.h"
+#include "alarm.h"
 #include "attest.h"
 #include "links.h"
 #include "moteseal/secp160r1.h"
+#include "queue.h"
 #include "relay.h"
 #include "signers.h"
 

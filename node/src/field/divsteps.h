@@ -1,4 +1,4 @@
-/* The inner loops of modular division. See divide.c for the algorithm.
+/* The inner loops of modular division. See division.inc for the algorithm.
  *
  * A number is an array of digits, least significant first. Each holds MOTESEAL_DIGIT_BITS bits,
  * except the last, which is signed and holds the rest. Timing depends on `count` alone. */

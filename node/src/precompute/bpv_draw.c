@@ -1,4 +1,5 @@
 /* The cap, and the keyed generator of indices. */
+#include "../base/half.h"
 #include "../base/libc.h"
 #include "../base/secrets.h"
 #include "../base/yield.h"
@@ -30,7 +31,7 @@ static uint16_t next_number(index_stream *stream)
     }
     const uint8_t *const bytes = &stream->block[sizeof stream->block - stream->unread];
     stream->unread = (uint8_t)(stream->unread - 2);
-    return (uint16_t)((unsigned)bytes[0] << 8 | bytes[1]);
+    return moteseal_half_decode(bytes);
 }
 
 /* Uniform among the numbers below `limit` that are not in `taken`. Timing shows how many

@@ -1,7 +1,6 @@
 #include "cbor.h"
 
 #define DECIMAL_FRACTION 4
-#define ONE_BYTE_FOLLOWS 24 /* 25, 26 and 27 announce two, four and eight */
 
 void moteseal_cbor_byte(moteseal_cbor *out, uint8_t byte)
 {
@@ -54,7 +53,7 @@ void moteseal_cbor_integer(moteseal_cbor *out, const int64_t *value)
     if (high == 0) {
         put_head(out, major, low);
     } else {
-        moteseal_cbor_byte(out, (uint8_t)(major + ONE_BYTE_FOLLOWS + 3));
+        moteseal_cbor_byte(out, (uint8_t)(major + EIGHT_BYTES_FOLLOW));
         put_low_bytes(out, high, 4);
         put_low_bytes(out, low, 4);
     }

@@ -16,6 +16,12 @@ enum {
     MOTESEAL_CBOR_TAG = 0xc0,
 };
 
+/* Added to a major type, these announce a longer argument. */
+#define ONE_BYTE_FOLLOWS 24
+#define TWO_BYTES_FOLLOW 25
+#define FOUR_BYTES_FOLLOW 26
+#define EIGHT_BYTES_FOLLOW 27
+
 /* With null `bytes` it only measures. Measure first: writing checks no bound. */
 typedef struct moteseal_cbor {
     uint8_t *bytes;

@@ -6,12 +6,9 @@
  *   CONTENT_TYPE  if the protected header is to have one */
 #include "../base/rom.h"
 #include "../base/secrets.h"
+#include "cose.h"
 #include "pooled.h"
 #include "scheme.h"
-
-#define SIGN1_TAG 18
-#define ALGORITHM_LABEL 1
-#define CONTENT_TYPE_LABEL 3
 
 #ifdef CONTENT_TYPE
 #define PROTECTED_ENTRIES 2

@@ -1,14 +1,8 @@
 #include "members.h"
 
 #include "../base/libc.h"
+#include "cose.h"
 
-#define SIGN1_TAG 18
-#define ALGORITHM_LABEL 1
-#define CONTENT_TYPE_LABEL 3
-#define SENML_CBOR 112
-#define ONE_BYTE_FOLLOWS 24
-#define TWO_BYTES_FOLLOW 25
-#define FOUR_BYTES_FOLLOW 26
 #define MAX_OTHER_ENTRIES 22 /* with the algorithm, the map's head is still one byte */
 
 /* Each `take` consumes the start of `in`. After a false, `in` is of no use, except that

@@ -6,7 +6,7 @@
 
 typedef moteseal_pack payload;
 #define put_payload moteseal_senml_write
-#define CONTENT_TYPE 112 /* SenML in CBOR */
+#define CONTENT_TYPE SENML_CBOR
 
 #include "envelope.inc"
 

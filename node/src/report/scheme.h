@@ -6,16 +6,14 @@
 #include "../sign/suites.h"
 #include "../store/identity.h"
 #include "cbor.h"
-
-#define MOTESEAL_COSE_ES256 (-7)
-#define MOTESEAL_COSE_PRIVATE (-65536L) /* algorithms below this are for private use */
+#include "cose.h"
 
 static inline void moteseal_scheme_put_algorithm(moteseal_cbor *out, const moteseal_node *node)
 {
     if (moteseal_scheme_of(node) == MOTESEAL_ECDSA_P256) {
-        moteseal_cbor_head(out, MOTESEAL_CBOR_NEGATIVE, -1 - MOTESEAL_COSE_ES256);
+        moteseal_cbor_head(out, MOTESEAL_CBOR_NEGATIVE, -1 - ALGORITHM_ES256);
     } else {
-        int64_t algorithm = MOTESEAL_COSE_PRIVATE - moteseal_scheme_of(node);
+        int64_t algorithm = ALGORITHM_PRIVATE - moteseal_scheme_of(node);
         moteseal_cbor_integer(out, &algorithm);
     }
 }

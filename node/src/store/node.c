@@ -1,5 +1,6 @@
 #include "moteseal/node.h"
 
+#include "../base/half.h"
 #include "counter.h"
 #include "identity.h"
 #include "layout.h"
@@ -29,7 +30,7 @@ static moteseal_status read_generation(moteseal_node *node)
     uint8_t bytes[2] = {0};
     moteseal_status status =
         moteseal_identity_read(node, MOTESEAL_IDENTITY_GENERATION, bytes, sizeof bytes);
-    node->generation = (uint16_t)((unsigned)bytes[0] << 8 | bytes[1]);
+    node->generation = moteseal_half_decode(bytes);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "coap_message.h"
 
+#include "../base/half.h"
 #include "../base/libc.h"
 #include "target.h"
 
@@ -30,7 +31,7 @@ bool moteseal_coap_read_header(coap_header *header, const uint8_t *message, size
     header->type = message[0] >> 4 & 3;
     header->token_size = message[0] & 0xf;
     header->code = message[1];
-    header->message_id = (uint16_t)((unsigned)message[2] << 8 | message[3]);
+    header->message_id = moteseal_half_decode(&message[2]);
     if (header->token_size > COAP_TOKEN_MAX_SIZE || header->token_size > size - COAP_HEADER_SIZE) {
         return false;
     }

@@ -1,5 +1,6 @@
 #include "moteseal/link.h"
 
+#include "../base/half.h"
 #include "../base/libc.h"
 
 enum {
@@ -33,7 +34,7 @@ static bool finish_frame(moteseal_link_receiver *receiver, moteseal_link_frame *
         frame->version = receiver->header[0];
         frame->kind = receiver->header[1];
         frame->sequence = receiver->header[2];
-        frame->peer = (uint16_t)((unsigned)receiver->header[3] << 8 | receiver->header[4]);
+        frame->peer = moteseal_half_decode(&receiver->header[3]);
         frame->size = (size_t)receiver->count - HEADER_SIZE - CHECK_SIZE;
     }
     memset(receiver, 0, sizeof *receiver);

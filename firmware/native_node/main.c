@@ -138,13 +138,6 @@ static void start_commands(char **arguments)
     commands_start(&routes.commands, &node, &host);
 }
 
-static void run_commands(void)
-{
-    if (udp.routes != NULL) {
-        commands_run(&routes.commands);
-    }
-}
-
 int main(int count, char **arguments)
 {
     if (count != ARGUMENT_COUNT && count != TABLE_SIZE) {
@@ -171,9 +164,10 @@ int main(int count, char **arguments)
         }
         for (bool ready = watches[0].revents != 0; ready; ready = probe_ready()) {
             sensor_take_sample(&node);
-            run_commands(); /* the clock must see each sample's time */
         }
-        run_commands();
+        if (udp.routes != NULL) {
+            commands_run(&routes.commands);
+        }
         tcp_serve(&tcp, &watches[2], &node.web, now_ms);
         udp_notify(&udp, &node, now_ms);
     }

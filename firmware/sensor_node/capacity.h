@@ -7,9 +7,12 @@
  *   SENSOR_MESSAGE_SIZE a CoAP message or a piece of HTTP; at least 64, or 120 with commands
  *   SENSOR_COUPONS      signatures that are prepared while the node is idle; 0 leaves that out
  *
+ * A mote has no coupons unless that is set, or SENSOR_USE_COUPONS asks for the preset's number. The
+ * ports have no entropy, so with coupons, an export that is flashed twice can give away the key.
+ *
  * With SENSOR_COMPACT defined, a mote signs compact reports instead of SenML. A host signs both.
  *
- * With SENSOR_COMMANDS defined, the node takes commands:
+ * With SENSOR_COMMANDS defined, a mote takes commands, as a host always can:
  *
  *   SENSOR_COMMAND_QUEUE    frames that wait to be verified or relayed
  *   SENSOR_COMMAND_KEYS     signers whose keys are cached
@@ -35,6 +38,8 @@
 #if !defined(PORT_RAM_SIZE)
 #define SENSOR_COMPACT 1
 #define SENSOR_SENML
+#define SENSOR_COMMANDS 1
+#define SENSOR_USE_COUPONS 1 /* the native node mixes the system's entropy into each */
 #elif !defined(SENSOR_COMPACT)
 #define SENSOR_SENML
 #elif !defined(SENSOR_READINGS)
@@ -80,7 +85,7 @@
      (code) == MOTESEAL_ANY_SCHEME)
 
 #ifndef SENSOR_COUPONS
-#if !SCHEME_HAS_COUPONS(MOTESEAL_SCHEME)
+#if !defined(SENSOR_USE_COUPONS) || !SCHEME_HAS_COUPONS(MOTESEAL_SCHEME)
 #define SENSOR_COUPONS 0
 #elif defined(__MSP430__) && defined(SENSOR_COMMANDS) /* which leave it no flash */
 #define SENSOR_COUPONS 0

@@ -3,6 +3,7 @@
 #define MICROSECONDS 1000000UL
 #define LAST_SECOND (UINT32_MAX - 1) /* the one after it stands for "never" */
 
+#ifdef SENSOR_SENML
 /* Divides a bit at a time, since a mote's runtime may have no 64-bit division. */
 static uint32_t to_seconds(int64_t time)
 {
@@ -24,16 +25,34 @@ static uint32_t to_seconds(int64_t time)
     }
     return bits;
 }
+#endif
 
-void clock_advance(sensor_clock *self, const sample *latest, uint32_t now_ms)
+void clock_note_sample(sensor_clock *self, const sample *taken)
 {
-    if (latest->has_time && latest->time != self->sample_time) {
-        self->sample_time = latest->time;
-        self->seconds = to_seconds(latest->time);
+    if (!taken->has_time) {
+        return;
+    }
+#ifdef SENSOR_COMPACT
+    if (taken->layout != 0) { /* its time is in seconds already */
+        const uint32_t seconds = (uint32_t)taken->time;
+        self->given = seconds < LAST_SECOND ? seconds : LAST_SECOND;
+        return;
+    }
+#endif
+#ifdef SENSOR_SENML
+    self->given = to_seconds(taken->time);
+#endif
+}
+
+uint32_t clock_read(sensor_clock *self, uint32_t now_ms)
+{
+    if (self->given != self->set_from) {
+        self->seconds = self->set_from = self->given;
         self->ticked_ms = now_ms;
     }
     while (self->seconds != 0 && self->seconds < LAST_SECOND && now_ms - self->ticked_ms >= 1000) {
         self->seconds++;
         self->ticked_ms += 1000;
     }
+    return self->seconds;
 }

@@ -3,6 +3,8 @@
 #include "../../node/src/base/libc.h"
 #include "../probe.h"
 
+#ifdef SENSOR_COMMANDS
+
 enum {
     DELIVERY_TAG = 0xff, /* no status has this value */
     FULL_BATTERY = 255,  /* no port measures it */
@@ -11,15 +13,14 @@ enum {
 static void read_time(sensor_commands *self, moteseal_command_now *now)
 {
     now->ms = self->host->milliseconds();
-    clock_advance(&self->clock, self->latest, now->ms);
-    now->clock = self->clock.seconds;
+    now->clock = clock_read(self->clock, now->ms);
     now->energy = FULL_BATTERY;
 }
 
 SENSOR_OWN_FRAME void commands_start(sensor_commands *self, sensor *node, const command_host *host)
 {
     self->host = host;
-    self->latest = &node->latest;
+    self->clock = &node->clock;
 
     moteseal_command_config *config = &self->config;
     moteseal_command_defaults(config);
@@ -115,3 +116,5 @@ void commands_run(sensor_commands *self)
         (void)work(self, NULL, 0);
     }
 }
+
+#endif

@@ -7,7 +7,6 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
-#include "clock.h"
 #include "moteseal/command.h"
 #include "sensor.h"
 
@@ -25,8 +24,7 @@ typedef struct command_host {
 /* Start with all zeros. */
 typedef struct sensor_commands {
     const command_host *host;
-    const sample *latest;
-    sensor_clock clock;
+    sensor_clock *clock;
     uint32_t polled_ms;
     uint32_t wait_ms;
     moteseal_commands protocol;
@@ -48,7 +46,7 @@ void commands_start(sensor_commands *self, sensor *node, const command_host *hos
 moteseal_command_verdict commands_receive(sensor_commands *self, const uint8_t *frame, size_t size,
                                           uint16_t sender);
 
-/* Does what is due. Call it after each sample, and a few times a second. */
+/* Does what is due. Call it a few times a second. */
 void commands_run(sensor_commands *self);
 
 #endif

@@ -91,6 +91,9 @@ static SENSOR_OWN_FRAME moteseal_status accept_sample(sensor *self, size_t *size
         return status;
     }
     sample_copy(&self->latest, &taken);
+#ifdef SENSOR_COMMANDS
+    clock_note_sample(&self->clock, &self->latest);
+#endif
     return MOTESEAL_OK;
 }
 

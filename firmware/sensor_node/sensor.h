@@ -2,6 +2,7 @@
 #ifndef SENSOR_H
 #define SENSOR_H
 
+#include "clock.h"
 #include "coupons.h"
 #include "moteseal/web.h"
 #include "sample.h"
@@ -19,6 +20,9 @@ typedef struct sensor {
     sample latest;
     uint8_t report[SENSOR_REPORT_SIZE];
     uint8_t fresh_report[SENSOR_FRESH_REPORT_SIZE];
+#ifdef SENSOR_COMMANDS
+    sensor_clock clock;
+#endif
 #if SENSOR_COUPONS
     sensor_coupons coupons;
 #endif

@@ -30,9 +30,10 @@ def test_verifying_links_no_signing_entropy_or_storage(build):
     assert [name for name in linked if any(word in name for word in unwanted)] == []
 
 
-def test_the_node_links_no_heap(build):
+def test_the_node_links_no_heap_and_no_pool(build):
     linked = names(build_program(build.board, "sensor_node"))
-    assert linked & {"moteseal_report_sign", "moteseal_pool_report_sign"}
+    assert "moteseal_report_sign" in linked
+    assert "moteseal_pool_start" not in linked  # coupons are safe only for those who ask
     assert not linked & {"malloc", "_malloc_r", "_sbrk"}
 
 

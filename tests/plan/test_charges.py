@@ -72,7 +72,7 @@ def test_commands_cost_what_they_do_in_firmware(mote, tmp_path):
 
 
 def report_cycles(mote, tmp_path, row, **options):
-    with run_mote(mote.board, provision(tmp_path), coupons=False, **options) as running:
+    with run_mote(mote.board, provision(tmp_path), **options) as running:
         running.sensors.sense(row, TIME)  # which also leases the next 256 counter values
         return running.sensors.sense(row, TIME)
 

@@ -7,10 +7,11 @@ import pytest
 
 from moteseal.command.wire import NEVER, build_command
 from moteseal.fleet import Fleet
+from moteseal.gateway import Gateway
 from moteseal.gateway.sending import send_frame
 from moteseal.report import Sign1, parse_report
 from support.command import refusal, running
-from support.nodes import EMULATED_BOARDS, NAME, PATIENCE, SECRET, curl, provision
+from support.nodes import EMULATED_BOARDS, NAME, PATIENCE, SECRET, counter_of, curl, provision
 from support.reports import sign_report
 
 ANY_PORTS = ("--coap-port", 0, "--http-port", 0)
@@ -61,7 +62,7 @@ def test_a_node_signs_its_rows_of_a_table(tmp_path):
 
 @pytest.mark.parametrize("board", EMULATED_BOARDS)
 def test_gateways_come_and_go_in_front_of_an_emulated_node(board, tmp_path):
-    options = "--board", board.name, "--no-clock", "--no-coupons"
+    options = "--board", board.name, "--no-clock"
     with running("node", provision(tmp_path), *options) as node:
         port = node.stdout.readline().strip()
         assert f"emulated {board.cost_unit}" in feed(node, "t=1")
@@ -73,6 +74,23 @@ def test_gateways_come_and_go_in_front_of_an_emulated_node(board, tmp_path):
             stop(node)
             assert gateway.wait(PATIENCE) == 2
             assert "disconnected" in gateway.stderr.read()
+
+
+@pytest.mark.parametrize("board", [each for each in EMULATED_BOARDS if each.id == "cortex-m4"])
+def test_a_mote_makes_coupons_only_when_asked(board, tmp_path):
+    def uses_coupons(*options):
+        """A coupon takes a counter value, as the next report shows."""
+        with (
+            running("node", provision(tmp_path), "--board", board.name, *options) as node,
+            Gateway(node.stdout.readline().strip()) as gateway,
+        ):
+            for _ in range(2):
+                feed(node, "t=1")
+                report = curl(gateway.http_url)
+        return counter_of(report) != 1
+
+    assert not uses_coupons()
+    assert uses_coupons("--coupons")
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,11 @@ TIME = datetime(2024, 5, 6, 7, 8, 9, 123456, tzinfo=UTC)
 ROW = readings(**{f"temperatur{n}": "19.9884" for n in range(5)})
 SMALL_RAM = 2048
 ROOM_FOR_AN_INTERRUPT = 64
-NO_COUPONS = "-DSENSOR_COUPONS=0"
 
 
 @pytest.fixture
 def mote(board, tmp_path):
-    with run_mote(board, provision(tmp_path), nonce_interval=3600, coupons=False) as mote:
+    with run_mote(board, provision(tmp_path), nonce_interval=3600) as mote:
         mote.sensors.sense(ROW)
         yield mote
 
@@ -87,10 +86,7 @@ def test_a_ping_shows_that_a_frame_was_lost_while_the_mote_signed(board, tmp_pat
     too_long_for_the_ring = Frame(Kind.COAP, 2, 0, get(payload=bytes(300)))
     # At its best, the M4 has signed before the ring is full.
     slowly = ["-DMOTESEAL_PORTABLE", "-DMOTESEAL_SPEED=1"] if board.name == "cortex-m4" else []
-    image, storage = (
-        build_program(board, "sensor_node", flags=[*slowly, NO_COUPONS]),
-        provision(tmp_path),
-    )
+    image, storage = build_program(board, "sensor_node", flags=slowly), provision(tmp_path)
     with (
         Emulator(image, storage, serial=True) as emulator,
         serial.Serial(emulator.serial_path, timeout=PATIENCE) as line,
@@ -106,7 +102,7 @@ def test_a_ping_shows_that_a_frame_was_lost_while_the_mote_signed(board, tmp_pat
 
 
 def test_the_image_and_its_deepest_stack_fit_the_ram(board, tmp_path):
-    image = build_program(board, "sensor_node", flags=["-DSENSOR_NONCE_INTERVAL_MS=0", NO_COUPONS])
+    image = build_program(board, "sensor_node", flags=["-DSENSOR_NONCE_INTERVAL_MS=0"])
     storage, nonce = provision(tmp_path), bytes(range(32))
     with (
         Emulator(image, storage, serial=True) as emulator,

@@ -13,7 +13,7 @@ import serial
 from moteseal.boards.catalog import find_board
 from moteseal.boards.commands import CommandSetup, build_command_node
 from moteseal.boards.emulator import Emulator
-from moteseal.boards.node import run_mote, run_node
+from moteseal.boards.node import WITH_COUPONS, run_mote, run_node
 from moteseal.boards.sensors import Sensors
 from moteseal.command import wire
 from moteseal.errors import InputError
@@ -129,6 +129,17 @@ def test_commands_expire_once_a_sample_has_set_the_clock(boot):
         assert payloads(node) == [b"no clock", b"in time"]
 
 
+@on_both_servers
+def test_a_time_is_kept_though_a_sample_without_one_is_queued_behind_it(boot):
+    reading, second = struct.pack(">qb", 195, -1) + b"t\0\0", int(TIME.timestamp())
+    timed, untimed = struct.pack(">?q", True, second * 10**6) + reading, bytes(9) + reading
+    with boot() as node:
+        probe = node.sensors._probe  # `sense` would wait for the first answer
+        probe.send(b"".join(len(sample).to_bytes(2) + sample for sample in (timed, untimed)))
+        assert [probe.receive()[0] for _ in range(2)] == [0, 0]
+        assert send(node.coap_url, signed(1, expiry=second)) is Verdict.EXPIRED
+
+
 @on("native")
 def test_the_clock_runs_between_samples(boot):
     with boot() as node:
@@ -220,7 +231,7 @@ def test_on_the_link_a_ticket_repeats_its_verdict_and_the_relay_comes_out(board,
 
 @on("atmega128", "msp430", "cortex-m0plus")
 def test_the_image_and_its_deepest_stack_fit_the_ram(board, tmp_path):
-    mode = ["-DSENSOR_VOUCHED"] if board.name == "cortex-m0plus" else []
+    mode = ["-DSENSOR_VOUCHED", WITH_COUPONS] if board.name == "cortex-m0plus" else []
     image, storage = build_command_node(board, SETUP, mode), provision(tmp_path)
     with (
         Emulator(image, storage, serial=True) as emulator,
@@ -247,13 +258,15 @@ def test_the_image_and_its_deepest_stack_fit_the_ram(board, tmp_path):
     assert image.static_ram + 1000 < used <= board.ram_size - room_for_an_interrupt
 
 
-@on("atmega128", "msp430")
-def test_a_mote_with_compact_reports_takes_commands_too(boot):
+@on_each_kind
+def test_a_node_with_compact_reports_takes_commands_and_knows_the_time(boot):
+    second = int(TIME.timestamp())
     with boot(layout=Layout(9, (CompactChannel("temperature", -1),))) as node:
-        node.sense(ROW)
-        assert send(node.coap_url, signed(1)) is Verdict.ACTED
+        node.sense(ROW, TIME)
+        assert send(node.coap_url, signed(1, expiry=second)) is Verdict.EXPIRED
+        assert send(node.coap_url, signed(1, expiry=second + 3600)) is Verdict.ACTED
         assert payloads(node) == [b"open vent"]
-        assert curl(node.http_url) == sign_compact(SECRET, 9, 0, [195])
+        assert curl(node.http_url) == sign_compact(SECRET, 9, 0, [195], second)
 
 
 @on("native", "atmega328p")

@@ -21,6 +21,8 @@ from moteseal.identity import build_settings
 from moteseal.keys import Suite
 from moteseal.report import Layout, Reading
 
+WITH_COUPONS = "-DSENSOR_USE_COUPONS"
+
 _NATIVE_NONCE_INTERVAL = 1
 _MAX_NONCE_INTERVAL = 24 * 3600
 _LISTENING = struct.Struct(">xHH")
@@ -60,13 +62,15 @@ def run_node(
     nonce_interval: float | None = None,
     commands: CommandSetup | None = None,
     layout: Layout | None = None,
-    coupons: bool = True,
+    coupons: bool | None = None,
 ) -> Iterator[RunningNode]:
     """Starts the node that `storage` holds, behind a gateway if the board is emulated.
 
     `nonce_interval` replaces the board's least time between two signed nonces, in seconds.
-    Without `commands`, it takes none. With `layout`, its reports are compact. Without `coupons`, it
-    prepares no signatures while it is idle, and each is deterministic.
+    Without `commands`, it takes none. With `layout`, its reports are compact.
+
+    With `coupons`, it prepares signatures while it is idle, if it has room. Only the native node
+    does so by default: a mote has no entropy, so a copy of `storage` could repeat its nonces.
     """
     wanted = addresses or Addresses()
     if board.emulated:
@@ -77,7 +81,7 @@ def run_node(
                 nonce_interval=nonce_interval,
                 commands=commands,
                 layout=layout,
-                coupons=coupons,
+                coupons=bool(coupons),
             ) as mote,
             Gateway(mote.emulator.serial_path, wanted) as gateway,
         ):
@@ -87,7 +91,7 @@ def run_node(
     interval = _milliseconds(_NATIVE_NONCE_INTERVAL if nonce_interval is None else nonce_interval)
     settings = (board.storage_size, wanted.host, wanted.coap_port, wanted.http_port, interval)
     parts = list(commands.parts(command_speed(board)).values()) if commands else []
-    arguments = map(str, (storage, *settings, int(coupons), *map(len, parts)))
+    arguments = map(str, (storage, *settings, int(coupons is not False), *map(len, parts)))
     with ProbeProcess([native.DIRECTORY / "moteseal-node", *arguments]) as probe:
         message = probe.receive()
         if not message.startswith(b"\0"):
@@ -108,13 +112,13 @@ def run_mote(
     nonce_interval: float | None = None,
     commands: CommandSetup | None = None,
     layout: Layout | None = None,
-    coupons: bool = True,
+    coupons: bool = False,
 ) -> Iterator[RunningMote]:
     """Starts the node on an emulated board, without a gateway. The image has its suite."""
     suite = stored_suite(storage)  # first, since an emulator would create or pad a mistyped path
     flags = ["-DSENSOR_COMPACT"] if layout else []
-    if not coupons:
-        flags.append("-DSENSOR_COUPONS=0")
+    if coupons:
+        flags.append(WITH_COUPONS)
     if nonce_interval is not None:
         flags.append(f"-DSENSOR_NONCE_INTERVAL_MS={_milliseconds(nonce_interval)}")
     if commands:

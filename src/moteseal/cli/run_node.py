@@ -48,8 +48,13 @@ def node(
         Option(metavar="CERT", help="Sign compact reports, with this certificate's channels."),
     ] = None,
     coupons: Annotated[
-        bool, Option(help="Whether to prepare signatures while idle, where the board has room.")
-    ] = True,
+        bool | None,
+        Option(
+            help="Prepare signatures while idle, if there is room. By default only the native node"
+            " does. A mote has no entropy: with coupons, running one export twice or restoring its"
+            " storage from a copy can give away its key.",
+        ),
+    ] = None,
     passphrase_file: passphrases.AuthorityPassphraseFile = None,
     insecure: Insecure = False,
     *,
@@ -93,7 +98,7 @@ def node(
                     nonce_interval=nonce_interval,
                     commands=commands,
                     layout=layout,
-                    coupons=coupons,
+                    coupons=bool(coupons),
                 )
             )
             sensors, places = mote.sensors, [mote.emulator.serial_path]

@@ -2,10 +2,12 @@
 
 import errno
 import fcntl
+import glob
 import os
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from moteseal.errors import InputError
@@ -14,6 +16,8 @@ SECRET_MODE = 0o600
 PUBLIC_MODE = 0o666  # less the umask
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OPEN_FILES = Path("/proc/self/fd")
+_TOKEN_SIZE = 6
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -29,7 +33,7 @@ def read_file(path: Path, limit: int) -> bytes:
 
 def replace_file(path: Path, content: bytes) -> None:
     """Writes a public file. A reader sees the old content or the new."""
-    with _draft(path, PUBLIC_MODE) as draft:
+    with _named_draft(path, PUBLIC_MODE) as draft:
         draft.write_bytes(content)
         draft.replace(path)
 
@@ -41,7 +45,7 @@ def check_absent(path: Path) -> None:
 
 def replace_secret_file(path: Path, content: bytes) -> None:
     """As `replace_file`, but only its owner can read it, and it survives a power cut."""
-    with _draft(path, SECRET_MODE) as draft:
+    with _named_draft(path, SECRET_MODE) as draft:  # a file without a name cannot replace one
         draft.write_bytes(content)
         sync(draft)
         draft.replace(path)
@@ -52,7 +56,8 @@ def replace_secret_file(path: Path, content: bytes) -> None:
 def new_files(modes: Mapping[Path, int]) -> Iterator[dict[Path, Path]]:
     """Gives an empty draft for each path, and moves all or none of them into place at the end.
 
-    No existing file is overwritten, not even one that appears in the meantime.
+    No existing file is overwritten, not even one that appears in the meantime. Where the
+    system allows, the drafts have no names, so that a kill leaves nothing behind.
     """
     for path in modes:
         check_absent(path)
@@ -96,6 +101,9 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def _place(draft: Path, path: Path) -> None:
+    if draft.parent == _OPEN_FILES:
+        _give_name(draft, path)
+        return
     try:
         path.hardlink_to(draft)
     except OSError:  # It exists, or the file system lacks hard links.
@@ -107,18 +115,59 @@ def _place(draft: Path, path: Path) -> None:
             raise
 
 
+def _give_name(draft: Path, path: Path) -> None:
+    try:
+        # Only when given a descriptor does Python use linkat, which follows the link in /proc.
+        os.link(draft, path, src_dir_fd=int(draft.name))
+    except FileExistsError:
+        raise _exists(path) from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
 @contextmanager
 def _draft(path: Path, mode: int) -> Iterator[Path]:
-    draft = path.parent / f".{path.name}.{secrets.token_hex(6)}.draft"
+    descriptor = _open_unnamed(path.parent, mode)
+    if descriptor is None:
+        with _named_draft(path, mode) as draft:
+            yield draft
+        return
     try:
-        _create(draft, mode)
+        with blaming(path):
+            yield _OPEN_FILES / str(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _open_unnamed(directory: Path, mode: int) -> int | None:
+    if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        with suppress(OSError):  # as on FAT and NFS
+            return os.open(directory, os.O_WRONLY | os.O_TMPFILE, mode)
+    return None
+
+
+@contextmanager
+def _named_draft(path: Path, mode: int) -> Iterator[Path]:
+    """For a secret, it first clears away the drafts of this path that killed commands have left.
+
+    A draft has a folder to itself. So a live command whose draft is cleared away fails, where it
+    would otherwise make the file again with the wrong mode.
+    """
+    if mode == SECRET_MODE:
+        pattern = f".{glob.escape(path.name)}.{'[0-9a-f]' * 2 * _TOKEN_SIZE}.draft"
+        for stale in path.parent.glob(pattern):
+            shutil.rmtree(stale, ignore_errors=True)
+    folder = path.parent / f".{path.name}.{secrets.token_hex(_TOKEN_SIZE)}.draft"
+    try:
+        folder.mkdir(0o700)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     try:
         with blaming(path):
-            yield draft
+            _create(folder / "draft", mode)
+            yield folder / "draft"
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _create(path: Path, mode: int) -> None:

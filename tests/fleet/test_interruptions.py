@@ -1,5 +1,6 @@
 """Ctrl-C, a kill, a full disk or a second command never leave a fleet half-written."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -24,6 +25,29 @@ def nodes():
     yield "c", None
 Fleet("fleet").add_all(nodes())
 """
+
+DIES_WHILE_WRITING = """
+import os, sys
+from pathlib import Path
+from moteseal import files
+path, kind = Path(sys.argv[1]), sys.argv[2]
+files.sync = lambda _: os.kill(os.getpid(), 9)
+if kind == "named":
+    del os.O_TMPFILE
+if kind == "replacing":
+    files.replace_secret_file(path, b"lost")
+with files.new_files({path: files.SECRET_MODE}) as drafts:
+    drafts[path].write_bytes(b"lost")
+"""
+
+
+def kill_while_writing(path, kind):
+    done = subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING, path, kind])
+    assert done.returncode == -signal.SIGKILL
+
+
+def contents(folder):
+    return sorted(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
 def disk_of(size):
@@ -75,9 +99,33 @@ def test_readers_and_backups_go_on_during_a_long_change(fleet):
         assert [node.name for node in again.nodes()] == ["mote"]
 
 
-@pytest.mark.parametrize("hard_links", [True, False])
-def test_a_file_that_appears_meanwhile_undoes_the_others(tmp_path, monkeypatch, hard_links):
-    if not hard_links:  # as on FAT
+def test_a_kill_leaves_no_draft_of_a_new_file(tmp_path):
+    kill_while_writing(tmp_path / "key", "unnamed")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["named", "replacing"])
+def test_the_next_write_clears_away_a_draft_that_needed_a_name(tmp_path, monkeypatch, kind):
+    monkeypatch.delattr(os, "O_TMPFILE")
+    path = tmp_path / "key[1]"
+    (tmp_path / ".key[1].mine.draft").mkdir()
+    (tmp_path / ".key[1].mine.draft/notes").write_bytes(b"mine")
+    kill_while_writing(path, kind)
+    assert contents(tmp_path) == [b"lost", b"mine"]
+    if kind == "replacing":
+        files.replace_secret_file(path, b"new")
+    else:
+        with files.new_files({path: files.SECRET_MODE}) as drafts:
+            drafts[path].write_bytes(b"new")
+    assert contents(tmp_path) == [b"mine", b"new"]
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("system", ["ext4", "nfs", "fat"])
+def test_a_file_that_appears_meanwhile_undoes_the_others(tmp_path, monkeypatch, system):
+    if system != "ext4":
+        monkeypatch.delattr(os, "O_TMPFILE")
+    if system == "fat":
         monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
     first, second = tmp_path / "first", tmp_path / "second"
     modes = dict.fromkeys([first, second], files.SECRET_MODE)

@@ -59,6 +59,7 @@ def test_a_kill_at_any_step(fleet, restoring):
             whole.append(True)
         except InputError as error:
             whole.append("holds no fleet" not in str(error) and error)
+            assert not any(left.iterdir())
             opened = make(left)
         with opened:
             assert opened.add("next").address == 1 + restoring

@@ -1,7 +1,7 @@
 """The files of a fleet, which appear in its folder all together or not at all.
 
 They are written in a subfolder, and count from the moment that it is renamed. If their maker
-dies while it moves them up, whoever comes next moves the rest.
+dies, whoever comes next deletes an unfinished subfolder, or moves up the rest of a finished one.
 """
 
 import shutil
@@ -27,11 +27,10 @@ def new_fleet(directory: Path) -> Iterator[Path]:
     directory.mkdir(parents=True, exist_ok=True)
     draft = directory / _DRAFT
     with files.locked(directory):
-        _move_up(directory)
+        _recover(directory)
         # SQLite would roll the journal of a lost registry into the new one.
         for name in (*_MODES, f"{REGISTRY}-journal"):
             files.check_absent(directory / name)
-        shutil.rmtree(draft, ignore_errors=True)
         try:
             draft.mkdir()
             for name, mode in _MODES.items():
@@ -48,9 +47,14 @@ def new_fleet(directory: Path) -> Iterator[Path]:
 
 
 def finish_new_fleet(directory: Path) -> None:
-    if (directory / _READY).exists():
+    if (directory / _DRAFT).exists() or (directory / _READY).exists():
         with files.locked(directory):
-            _move_up(directory)
+            _recover(directory)
+
+
+def _recover(directory: Path) -> None:
+    shutil.rmtree(directory / _DRAFT, ignore_errors=True)  # it may hold the authority's key
+    _move_up(directory)
 
 
 def _move_up(directory: Path) -> None:

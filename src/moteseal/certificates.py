@@ -1,5 +1,7 @@
 """Loads X.509 certificates and revocation lists. Nothing here decides whom to trust."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -70,6 +72,13 @@ def load_certificate(path: Path) -> x509.Certificate:
     content = read_file(path, MAX_CERTIFICATE_SIZE)
     with naming(path):
         return parse_certificate(containers.without_pkcs7(_unwrapped(content)))
+
+
+def load_folder(folder: Path) -> Iterator[x509.Certificate]:
+    """Skips unusable files, so that one node's does not stand in the way of the others."""
+    for path in sorted(folder.glob("*.pem")):
+        with suppress(InputError):
+            yield load_certificate(path)
 
 
 def load_all_der(path: Path) -> list[bytes]:

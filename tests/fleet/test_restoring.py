@@ -136,17 +136,24 @@ def test_every_forgotten_certificate_is_revoked_even_without_a_crl(fleet, restor
     assert [n.certificate.serial_number in revoked for n in nodes] == [False, *[True] * 3, False]
 
 
-def test_openssl_still_sees_the_revocation_of_a_forgotten_node(fleet, restore):
+@pytest.mark.parametrize("evidence", [{"crl": CRL}, {"site": SITE}])
+def test_openssl_sees_the_revocation_of_published_certificates(fleet, restore, evidence):
+    fleet.add("renewed")
     fleet.backup(BACKUP)
-    fleet.add("late")
-    fleet.revoke("late")
+    fleet.add_all([("late", None), ("lost", None)])
+    fleet.renew("renewed")
+    fleet.revoke("lost")
     fleet.export_certificates(PUBLIC)
-    again = restore(crl=CRL)
-    again.refresh_crl()
-    again.export_certificates(PUBLIC)
+    fleet.aggregation.export_site(SITE)
+    (PUBLIC / "certs/junk.pem").write_text("junk")
+    again = restore(**evidence)
+    CRL.write_bytes(pem(again.refresh_crl()))
     verify = ["verify", "-x509_strict", "-crl_check", "-CAfile", "ca.pem", "-CRLfile", "crl.pem"]
     openssl(*verify, "certs/mote.pem", cwd=PUBLIC)
-    assert b"revoked" in openssl(*verify, "certs/late.pem", cwd=PUBLIC, status=2)
+    for name in ("late", "lost", "renewed"):
+        assert b"revoked" in openssl(*verify, f"certs/{name}.pem", cwd=PUBLIC, status=2)
+    again.export_certificates(PUBLIC)
+    openssl(*verify, "certs/renewed.pem", cwd=PUBLIC)
 
 
 def test_the_encoding_of_ranges():

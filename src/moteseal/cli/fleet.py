@@ -52,7 +52,10 @@ def backup(out: SecretFile, folder: Folder = HERE) -> None:
 def restore(
     file: Annotated[Path, typer.Argument(metavar="BACKUP")],
     crl: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The latest CRL that was published.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The latest CRL that was published. Any certs/ beside it is read."
+        ),
     ] = None,
     without_crl: Annotated[
         bool,
@@ -68,7 +71,8 @@ def restore(
     """Make a fleet from a backup, in a folder that holds none.
 
     Nodes that the backup knows keep working, but need `rekey` before they are exported again.
-    Certificates issued since the backup are revoked, and every user needs a new key.
+    Certificates issued since the backup are revoked, and every user needs a new key. Other
+    X.509 software sees the revocation only of those that are beside --crl or in --site.
     """
     if (crl is not None) == without_crl:
         raise InputError(

@@ -1,14 +1,14 @@
 """Stored reports under one signature: folding them, and checking the result from files alone."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 from cryptography import x509
 
-from moteseal.certificates import load_certificate, load_crl
+from moteseal.certificates import load_crl, load_folder
 from moteseal.client.bundles import verify_bundle
 from moteseal.client.layouts import by_layout, owner_of
 from moteseal.client.refusals import Reason, RefusedError
@@ -63,7 +63,7 @@ def verify_archive(
 
     @cache
     def layouts() -> dict[int, x509.Certificate]:
-        return by_layout(_certificates(keys / "certs"))
+        return by_layout(load_folder(keys / "certs"))
 
     def node_of(contents: Report | CompactReport) -> str:
         if isinstance(contents, Report):
@@ -84,12 +84,6 @@ def verify_archive(
     with closing(Transport(TIMEOUT_SECONDS)) as transport:
         members = verify_bundle(message, node_of, vouch, insecure=insecure, limits=ARCHIVE)
     return [member.report for member in members]
-
-
-def _certificates(folder: Path) -> Iterator[x509.Certificate]:
-    for path in sorted(folder.glob("*.pem")):
-        with suppress(InputError):  # it may be another node's
-            yield load_certificate(path)
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -93,7 +93,7 @@ class Authority:
             .add_extension(self._identifier, critical=False)
             .add_extension(x509.CRLNumber(number), critical=False)
         )
-        if ranges:  # not critical, or other software would refuse the listed revocations too
+        if ranges:  # not critical, or other software would refuse every node from then on
             builder = builder.add_extension(ranges_extension(ranges), critical=False)
         return builder.sign(self.key.cryptography, hashes.SHA256())
 

@@ -12,7 +12,13 @@ from pathlib import Path
 
 from moteseal import files
 from moteseal.aggregate.site import Site, load_site
-from moteseal.certificates import MAX_CERTIFICATE_SIZE, crl_number, load_certificate, load_crl
+from moteseal.certificates import (
+    MAX_CERTIFICATE_SIZE,
+    crl_number,
+    load_certificate,
+    load_crl,
+    load_folder,
+)
 from moteseal.errors import InputError
 from moteseal.fleet import rounds
 from moteseal.fleet.backup_file import Backup, encode_backup, load_backup
@@ -52,11 +58,13 @@ def restore(
             (draft / name).write_bytes(content)
         with closing(Store(draft, passphrase)) as store, store.writing() as registry:
             later = [_later_crl(store, registry, crl)] if crl else []
+            seen = [each.serial_number for each in load_folder(crl.parent / "certs")] if crl else []
             if site:
                 exported = _own_site(store, registry, site)
                 rounds.catch_up(registry, exported.schedules)
                 later += [] if exported.crl is None else [exported.crl]
-            _revoke_again(store, registry, later)
+                seen += exported.serials.values()
+            _revoke_again(store, registry, later, seen)
             end_every_key(store, registry)
 
 
@@ -91,11 +99,15 @@ def _own_site(store: Store, registry: Registry, path: Path) -> Site:
     return site
 
 
-def _revoke_again(store: Store, registry: Registry, later: Sequence[Crl]) -> None:
+def _revoke_again(
+    store: Store, registry: Registry, later: Sequence[Crl], seen: Sequence[int]
+) -> None:
     keys = registry.keys_by_serial()
     for revoked in map(RevokedSerials.of, later):
         for serial, key in keys.items():
             if serial in revoked:
                 registry.revoke(key)
-    sign_next_crl(store.authority, registry, later=later, forgotten=[serials_since(keys)])
+    sign_next_crl(
+        store.authority, registry, later=later, forgotten=[serials_since(keys)], seen=seen
+    )
     Plan(registry).settle()

@@ -1,6 +1,7 @@
 """Signs a fleet's CRLs. Each revokes all that the one before it did."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 from cryptography import x509
 
@@ -21,17 +22,23 @@ def sign_next_crl(
     *,
     later: Sequence[Crl] = (),
     forgotten: Iterable[range] = (),
+    seen: Iterable[int] = (),
 ) -> Crl:
-    """After a restore, it also follows the `later` CRLs, and revokes the `forgotten` serials."""
+    """After a restore, it also follows the `later` CRLs, and revokes the `forgotten` serials.
+
+    Other software ignores ranges, so the `seen` serials that lie in one are also listed.
+    """
     old = registry.crl()
     if days is None:
         end = old.next_update_utc
         days = (end - old.last_update_utc).days if end else CRL_DAYS
     earlier = (old, *later)
-    times = dict(registry.revocations())
+    ranges, now = (*ranges_of(old), *forgotten), datetime.now(UTC)
+    times = {serial: now for serial in seen if any(serial in each for each in ranges)}
+    times |= registry.revocations()
     times |= {entry.serial_number: entry.revocation_date_utc for crl in earlier for entry in crl}
     number = max(map(crl_number, earlier))
-    new = authority.sign_crl(times.items(), number, days, (*ranges_of(old), *forgotten))
+    new = authority.sign_crl(times.items(), number, days, ranges)
     registry.set_crl(new)
     return new
 

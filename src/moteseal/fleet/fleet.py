@@ -79,7 +79,8 @@ class Fleet:
         """Makes a fleet from a backup. Nodes need `rekey` before an export, and users `renew`.
 
         `crl` is the latest that was published: with None, nodes revoked since the backup are
-        valid again. `site` is the station's file, which has any later change of period.
+        valid again. `site` is the station's file, which has any later change of period. Forgotten
+        certificates that the site names, or that are in certs/ beside `crl`, are listed one by one.
         """
         backups.restore(backup, Path(directory), passphrase, crl, site)
         return cls(directory, passphrase)

@@ -16,6 +16,7 @@ from starlette.routing import Route
 
 from moteseal.serving import asgi
 from moteseal.serving.addresses import listen
+from moteseal.serving.quota import RateLimit
 from support.nodes import PATIENCE, connect, read_to_end
 from support.web import parse_http
 
@@ -50,7 +51,7 @@ class Site(ExitStack):
         listener = self.enter_context(listen(socket.SOCK_STREAM, "127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.clients = self.enter_context(ExitStack())  # they outlast the server
-        self.enter_context(asgi.serve(self, listener))
+        self.enter_context(asgi.serve(self, listener, RateLimit(0)))
         self.callback(self.released.set)
 
     async def __call__(self, scope, receive, send):

@@ -168,8 +168,8 @@ def test_a_port_that_is_taken_is_named(gateway):
 
 def test_the_peer_table_keeps_the_active_and_never_gives_a_number_twice():
     table = PeerTable(capacity=3)
-    observer, idle = table.number_of(("observer",)), table.number_of(("idle",))
-    for visitor in range(70_000):
-        assert table.number_of((visitor,)) != observer
-        assert table.address_of(observer) == ("observer",)
+    observer, idle = table.number_of(("host", 0)), table.number_of(("host", 1))
+    for visitor in range(2, 70_000):
+        assert table.number_of(("host", visitor)) != observer
+        assert table.address_of(observer) == ("host", 0)
     assert table.address_of(idle) is None

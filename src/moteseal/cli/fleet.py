@@ -19,6 +19,7 @@ from moteseal.cli.fleet_options import (
 )
 from moteseal.cli.passphrases import AuthorityPassphraseFile
 from moteseal.cli.printing import print_note
+from moteseal.cli.servers import Host, Port, RequestRate
 from moteseal.errors import InputError
 
 app = typer.Typer(help="Certify, provision and revoke nodes, and serve their certificates.")
@@ -117,18 +118,18 @@ def export_certs(
 @app.command()
 def serve(
     folder: Folder = HERE,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="0 takes any free port.")
-    ] = defaults.KEY_SERVER_PORT,
+    host: Host = defaults.HOST,
+    port: Port = defaults.KEY_SERVER_PORT,
+    rate_limit: RequestRate = defaults.RATE_LIMIT,
 ) -> None:
     """Serve certificates and the CRL over HTTP, and print the URL. It needs no secret."""
     from moteseal.fleet.key_server import serve_keys
+    from moteseal.serving.quota import RateLimit
 
     stops = {signal.SIGINT, signal.SIGTERM}
     with open_fleet(folder) as fleet:
         warn_of_stale_crl(fleet)
         signal.pthread_sigmask(signal.SIG_BLOCK, stops)
-        with serve_keys(fleet, host, port) as url:
+        with serve_keys(fleet, host, port, RateLimit(rate_limit)) as url:
             print(url, flush=True)
             signal.sigwait(stops)

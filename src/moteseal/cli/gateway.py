@@ -5,7 +5,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from moteseal import defaults
-from moteseal.cli.servers import Host, MqttCa, MqttPasswordFile, Port, show_log, until_interrupted
+from moteseal.cli.servers import (
+    Host,
+    MqttCa,
+    MqttPasswordFile,
+    Port,
+    RequestRate,
+    show_log,
+    until_interrupted,
+)
 from moteseal.errors import InputError
 
 _PARTING_SECONDS = 5
@@ -17,6 +25,7 @@ def gateway(
     host: Host = defaults.HOST,
     coap_port: Port = defaults.COAP_PORT,
     http_port: Port = defaults.HTTP_PORT,
+    rate_limit: RequestRate = defaults.RATE_LIMIT,
     station: Annotated[
         str | None,
         Option(metavar="URL", help="Forward to a station: coap://HOST, or mqtt[s]://BROKER."),
@@ -38,8 +47,9 @@ def gateway(
     from moteseal.gateway import Addresses, Gateway
     from moteseal.gateway.folding import Folding
     from moteseal.gateway.uplink import find_station
+    from moteseal.serving.quota import RateLimit
 
-    addresses = Addresses(host, coap_port, http_port)
+    addresses, limit = Addresses(host, coap_port, http_port), RateLimit(rate_limit)
     if station is None and (mqtt_password_file or mqtt_ca):
         raise InputError("--mqtt-password-file and --mqtt-ca need --station")
     if (station is None and fold is not None) or (fold is None and fold_delay is not None):
@@ -50,7 +60,9 @@ def gateway(
     show_log()
     with (
         until_interrupted(),
-        Gateway(serial_port, addresses, baud=baud, station=found, folding=folding) as relay,
+        Gateway(
+            serial_port, addresses, baud=baud, limit=limit, station=found, folding=folding
+        ) as relay,
     ):
         try:
             print(relay.coap_url, relay.http_url, sep="\n", flush=True)

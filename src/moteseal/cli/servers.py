@@ -11,6 +11,10 @@ from typer import Option
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
+RequestRate = Annotated[
+    int,
+    Option(metavar="COUNT", help="Requests a second from each address. 0 turns its quota off."),
+]
 MqttPasswordFile = Annotated[
     Path | None,
     Option(metavar="FILE", help="The broker's password. [default: $MOTESEAL_MQTT_PASSWORD]"),

@@ -9,7 +9,14 @@ from typer import Option
 
 from moteseal import defaults
 from moteseal.cli.printing import print_note
-from moteseal.cli.servers import MqttCa, MqttPasswordFile, Port, show_log, until_interrupted
+from moteseal.cli.servers import (
+    MqttCa,
+    MqttPasswordFile,
+    Port,
+    RequestRate,
+    show_log,
+    until_interrupted,
+)
 from moteseal.cli.suite_options import Insecure
 from moteseal.errors import InputError
 
@@ -40,6 +47,7 @@ def station(
     coap_port: Port = defaults.COAP_PORT,
     http_host: Annotated[str, Option(help="Any but loopback needs a token.")] = defaults.HOST,
     http_port: Port = defaults.STATION_HTTP_PORT,
+    rate_limit: RequestRate = defaults.RATE_LIMIT,
     token_file: Annotated[
         Path | None, Option(metavar="FILE", help="For HTTP. [default: $MOTESEAL_STATION_TOKEN]")
     ] = None,
@@ -74,6 +82,7 @@ def station(
 
     with until_interrupted():
         from moteseal.gateway.broker import Broker
+        from moteseal.serving.quota import RateLimit
         from moteseal.station.access import load_token
         from moteseal.station.server import Doors, Server
         from moteseal.station.service import serve
@@ -88,6 +97,7 @@ def station(
             coap_port=coap_port,
             http_host=http_host,
             http_port=http_port,
+            limit=RateLimit(rate_limit),
             token=load_token(token_file),
             broker=None if mqtt is None else Broker.at(mqtt, mqtt_password_file, mqtt_ca),
             worker=worker or socket.gethostname(),

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 
 from moteseal.client.refusals import Reason, UncheckedError
 
+_LEAST_PAUSE = 0.05
+
 
 class NotFoundError(UncheckedError):
     """The peer says that it has no such resource."""
@@ -24,16 +26,25 @@ def check_size(url: str, content: bytes | bytearray, limit: int) -> None:
 @asynccontextmanager
 async def exchange(
     url: str, timeout: float, failures: tuple[type[Exception], ...]
-) -> AsyncIterator[None]:
+) -> AsyncIterator[asyncio.Timeout]:
     """The time limit is for the whole exchange, so a peer cannot hold us by dripping bytes."""
     expected: tuple[type[Exception], ...] = (*failures, OSError, ValueError)
     try:
-        async with asyncio.timeout(timeout):
-            yield
+        async with asyncio.timeout(timeout) as deadline:
+            yield deadline
     except TimeoutError:
         raise unavailable(url, f"no complete reply within {timeout:g} s") from None
     except expected as error:
         raise unavailable(url, _describe(error)) from None
+
+
+async def wait_to_retry(seconds: float, deadline: asyncio.Timeout) -> bool:
+    """Waits as a peer has asked. False at once, if that would use up the exchange's time."""
+    seconds, end = max(seconds, _LEAST_PAUSE), deadline.when()
+    if end is not None and asyncio.get_running_loop().time() + seconds >= end:
+        return False
+    await asyncio.sleep(seconds)
+    return True
 
 
 def _describe(error: BaseException) -> str:

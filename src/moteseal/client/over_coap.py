@@ -7,10 +7,30 @@ from typing import Any, Self
 
 import aiocoap
 
-from moteseal.client.exchange import check_size, exchange, unavailable
+from moteseal.client.exchange import check_size, exchange, unavailable, wait_to_retry
 
 QUIET_SECONDS = 60.0
 """A node that restarts forgets its observers, so after this much silence we register again."""
+
+_USUAL_MAX_AGE = 60
+
+
+async def ask(
+    context: aiocoap.Context, deadline: asyncio.Timeout, *, blocks: bool = False, **fields: object
+) -> aiocoap.Message:
+    """The reply to a request of these fields. With `blocks`, aiocoap splits and joins payloads."""
+    while True:
+        reply = await context.request(aiocoap.Message(**fields), handle_blockwise=blocks).response
+        if not await _waited_out(reply, deadline):
+            return reply
+
+
+async def _waited_out(reply: aiocoap.Message, deadline: asyncio.Timeout) -> bool:
+    """Whether it is a 4.29 (RFC 8516), and it is now time to send the request again."""
+    if reply.code != aiocoap.TOO_MANY_REQUESTS:
+        return False
+    seconds = _USUAL_MAX_AGE if reply.opt.max_age is None else reply.opt.max_age
+    return await wait_to_retry(min(seconds, 2**32), deadline)
 
 
 class Coap:
@@ -27,36 +47,41 @@ class Coap:
         await self._context.shutdown()
 
     async def get(self, url: str, limit: int) -> bytes:
-        async with self._exchange(url):
-            return await self._whole(url, await self._request(url).response, limit)
+        async with self._exchange(url) as deadline:
+            return await self._whole(url, await self._get(url, deadline), limit, deadline)
 
     async def observe(self, url: str, limit: int) -> AsyncGenerator[bytes, None]:
         """Never ends by itself, and may give the same report more than once."""
         while True:
-            async with self._exchange(url):
-                request = self._request(url, observe=0)
-                notifications = aiter(request.observation)
-                reply = await request.response
+            async with self._exchange(url) as deadline:
+                while True:
+                    message = aiocoap.Message(code=aiocoap.GET, uri=url, observe=0)
+                    request = self._context.request(message, handle_blockwise=False)
+                    notifications = aiter(request.observation)
+                    reply = await request.response
+                    if not await _waited_out(reply, deadline):
+                        break
             try:
                 if reply.code.is_successful() and reply.opt.observe is None:
                     raise unavailable(url, "it accepts no further observer")
                 while reply is not None:
-                    async with self._exchange(url):
-                        content = await self._whole(url, reply, limit)
+                    async with self._exchange(url) as deadline:
+                        content = await self._whole(url, reply, limit, deadline)
                     yield content
                     reply = await _next_notification(notifications)
             finally:
                 if not request.observation.cancelled:
                     request.observation.cancel()
 
-    def _exchange(self, url: str) -> AbstractAsyncContextManager[None]:
+    def _exchange(self, url: str) -> AbstractAsyncContextManager[asyncio.Timeout]:
         return exchange(url, self._timeout, (aiocoap.error.Error,))
 
-    def _request(self, url: str, **options: object) -> Any:
-        message = aiocoap.Message(code=aiocoap.GET, uri=url, **options)
-        return self._context.request(message, handle_blockwise=False)
+    async def _get(self, url: str, deadline: asyncio.Timeout, **options: Any) -> aiocoap.Message:
+        return await ask(self._context, deadline, code=aiocoap.GET, uri=url, **options)
 
-    async def _whole(self, url: str, reply: aiocoap.Message, limit: int) -> bytes:
+    async def _whole(
+        self, url: str, reply: aiocoap.Message, limit: int, deadline: asyncio.Timeout
+    ) -> bytes:
         content, version = bytearray(), reply.opt.etag
         while True:
             if reply.code != aiocoap.CONTENT:
@@ -65,7 +90,7 @@ class Coap:
             if (block.start if block else 0) != len(content):
                 raise unavailable(url, "its blocks do not fit together")
             if reply.opt.etag != version:  # the node signed a new report between two blocks
-                reply = await self._request(url).response
+                reply = await self._get(url, deadline)
                 content, version = bytearray(), reply.opt.etag
                 continue
             content += reply.payload
@@ -73,7 +98,7 @@ class Coap:
             if not (block and block.more):
                 return bytes(content)
             following = (block.block_number + 1, False, block.size_exponent)
-            reply = await self._request(url, block2=following).response
+            reply = await self._get(url, deadline, block2=following)
 
 
 async def _next_notification(notifications: Any) -> aiocoap.Message | None:

@@ -1,10 +1,12 @@
 """GET over HTTP, on connections that stay open."""
 
+import asyncio
+import re
 from http import HTTPStatus
 
 import httpx
 
-from moteseal.client.exchange import check_size, exchange, unavailable
+from moteseal.client.exchange import check_size, exchange, unavailable, wait_to_retry
 
 _LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
 
@@ -23,15 +25,27 @@ class Http:
         await self._client.aclose()
 
     async def get(self, url: str, limit: int) -> bytes:
-        content = bytearray()
-        async with (
-            exchange(url, self._timeout, (httpx.HTTPError, httpx.InvalidURL)),
-            self._client.stream("GET", url) as reply,
-        ):
-            if reply.status_code != HTTPStatus.OK:
-                status = f"{reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}"
-                raise unavailable(url, status, not_found=reply.status_code == HTTPStatus.NOT_FOUND)
-            async for chunk in reply.aiter_raw():  # raw, so that nothing is inflated
-                content += chunk
-                check_size(url, content, limit)
-        return bytes(content)
+        async with exchange(url, self._timeout, (httpx.HTTPError, httpx.InvalidURL)) as deadline:
+            while True:
+                async with self._client.stream("GET", url) as reply:
+                    if reply.status_code == HTTPStatus.OK:
+                        return await _read(url, reply, limit)
+                if not await _waited_out(reply, deadline):
+                    code = reply.status_code
+                    status = f"{code} {httpx.codes.get_reason_phrase(code)}"
+                    raise unavailable(url, status, not_found=code == HTTPStatus.NOT_FOUND)
+
+
+async def _read(url: str, reply: httpx.Response, limit: int) -> bytes:
+    content = bytearray()
+    async for chunk in reply.aiter_raw():  # raw, so that nothing is inflated
+        content += chunk
+        check_size(url, content, limit)
+    return bytes(content)
+
+
+async def _waited_out(reply: httpx.Response, deadline: asyncio.Timeout) -> bool:
+    seconds = reply.headers.get("Retry-After", "")
+    if reply.status_code != HTTPStatus.TOO_MANY_REQUESTS or not re.fullmatch("[0-9]{1,9}", seconds):
+        return False
+    return await wait_to_retry(int(seconds), deadline)

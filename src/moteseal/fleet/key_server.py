@@ -10,11 +10,13 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from moteseal import defaults
 from moteseal.certificates import to_pem
 from moteseal.errors import InputError
 from moteseal.fleet.fleet import Fleet
 from moteseal.serving.addresses import Addresses, listen
 from moteseal.serving.asgi import serve
+from moteseal.serving.quota import USUAL_LIMIT, RateLimit
 
 _PEM = "application/x-pem-file"
 _HEADERS = {"Cache-Control": "no-cache"}  # a proxy must not hide a revocation
@@ -52,10 +54,12 @@ def _application(fleet: Fleet) -> Starlette:
 
 
 @contextmanager
-def serve_keys(fleet: Fleet, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+def serve_keys(
+    fleet: Fleet, host: str = defaults.HOST, port: int = 0, limit: RateLimit = USUAL_LIMIT
+) -> Iterator[str]:
     """Serves from a background thread, and gives the URL. Port 0 takes any free port."""
     Addresses(host, http_port=port)  # checks both
     with listen(socket.SOCK_STREAM, host, port) as listener:
         bound = Addresses(host, http_port=listener.getsockname()[1])
-        with serve(_application(fleet), listener):
+        with serve(_application(fleet), listener, limit):
             yield bound.origin("http")

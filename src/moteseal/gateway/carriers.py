@@ -10,6 +10,7 @@ import aiocoap
 
 from moteseal import defaults
 from moteseal.client.exchange import exchange
+from moteseal.client.over_coap import ask
 from moteseal.errors import InputError
 from moteseal.gateway.broker import Broker, Delivery, Session
 from moteseal.gateway.receipts import Bulletin, Receipt, Route, digest_of
@@ -60,11 +61,10 @@ class _OverCoap:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _ask(self, method: aiocoap.Code, path: str, payload: bytes = b"") -> bytes:
-        async with exchange("no answer", defaults.TIMEOUT_SECONDS, (aiocoap.error.Error,)):
-            request = aiocoap.Message(
-                code=method, uri=f"{self._url}/{path}", payload=payload, transport_tuning=_Tuning()
-            )
-            reply = await self._context.request(request).response
+        url, failures = f"{self._url}/{path}", (aiocoap.error.Error,)
+        async with exchange("no answer", defaults.TIMEOUT_SECONDS, failures) as deadline:
+            fields = {"code": method, "uri": url, "payload": payload, "transport_tuning": _Tuning()}
+            reply = await ask(self._context, deadline, blocks=True, **fields)
         if reply.opt.content_format != aiocoap.ContentFormat.JSON:
             raise InputError(f"the answer is {reply.code}, with no receipt")
         return bytes(reply.payload)

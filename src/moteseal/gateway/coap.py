@@ -3,56 +3,61 @@
 import asyncio
 import random
 import socket
-from collections import OrderedDict
 from contextlib import suppress
 from functools import partial
+
+import aiocoap
 
 from moteseal.gateway.commands import CommandRoutes, find_request
 from moteseal.gateway.frames import MAX_PAYLOAD_SIZE, PEERS, Frame, Kind
 from moteseal.gateway.link import FrameLostError, Link, with_retries
+from moteseal.serving.coap import too_many_requests
+from moteseal.serving.quota import Quota, RateLimit
+from moteseal.serving.senders import FairTable, Peer, sender_of
 
 _MAX_WAITING = 256
+_MAX_VERDICTS = 256
 _MAX_PEERS = 8192
-
-Address = tuple[object, ...]
 
 
 class PeerTable:
-    """Forgets the peer that has been idle longest. Notifications count as activity."""
+    """Forgets peers that have long been idle. Notifications count as activity."""
 
     def __init__(self, capacity: int = _MAX_PEERS) -> None:
-        self._capacity = capacity
-        self._numbers: OrderedDict[Address, int] = OrderedDict()
-        self._addresses: dict[int, Address] = {}
+        self._numbers = FairTable[Peer, int](capacity)
+        self._addresses: dict[int, Peer] = {}
         # The mote may still have observers under the numbers of an earlier gateway.
         self._next = random.randrange(PEERS)
 
-    def number_of(self, address: Address) -> int:
-        if address not in self._numbers:
-            if len(self._numbers) == self._capacity:
-                del self._addresses[self._numbers.popitem(last=False)[1]]
-            while (number := self._next % PEERS) in self._addresses:
-                self._next += 1
-            self._next += 1
-            self._numbers[address], self._addresses[number] = number, address
-        self._numbers.move_to_end(address)
-        return self._numbers[address]
+    def number_of(self, address: Peer) -> int:
+        number = self._numbers.get(address)
+        if number is None:
+            while self._next in self._addresses:
+                self._next = (self._next + 1) % PEERS
+            number, self._next = self._next, (self._next + 1) % PEERS
+            self._addresses[number] = address
+        if forgotten := self._numbers.put(address, sender_of(address), number):
+            del self._addresses[forgotten[1]]
+        return number
 
-    def address_of(self, number: int) -> Address | None:
-        address = self._addresses.get(number)
-        if address is not None:
-            self._numbers.move_to_end(address)
+    def address_of(self, number: int) -> Peer | None:
+        if (address := self._addresses.get(number)) is not None:
+            self._numbers.put(address, sender_of(address), number)
         return address
 
 
 class CoapRelay:
-    def __init__(self, link: Link, listener: socket.socket, timeout: float) -> None:
+    def __init__(
+        self, link: Link, listener: socket.socket, timeout: float, limit: RateLimit
+    ) -> None:
         self._link = link
         self._socket = listener
         self._timeout = timeout
+        self._quota = Quota(limit, _MAX_WAITING)
         self._peers = PeerTable()
         self._routes = CommandRoutes(link)
-        self._waiting: set[tuple[Address, bytes]] = set()
+        self._waiting: set[tuple[Peer, bytes]] = set()
+        self._verdicts = FairTable[tuple[Peer, bytes], bytes](_MAX_VERDICTS)
         link.listeners[Kind.COAP] = self._deliver
 
     async def serve(self) -> None:
@@ -60,27 +65,46 @@ class CoapRelay:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 datagram, address = await loop.sock_recvfrom(self._socket, MAX_PAYLOAD_SIZE)
-                # A retransmission joins its original. What is dropped, the client sends again.
-                if (address, datagram) not in self._waiting and len(self._waiting) < _MAX_WAITING:
+                if self._admit(address, datagram):
                     self._waiting.add((address, datagram))
                     tasks.create_task(self._relay(address, datagram))
                 await asyncio.sleep(0)  # under a flood the receive never has to wait
 
-    async def _relay(self, address: Address, datagram: bytes) -> None:
-        peer = self._peers.number_of(address)
+    def _admit(self, address: Peer, datagram: bytes) -> bool:
+        """A retransmission joins its original, or gets its verdict, whatever the quota: a command
+        that was sent anew would turn "acted" into "replayed"."""
+        if verdict := self._verdicts.get((address, datagram)):
+            self._send(verdict, address)
+            return False
+        if (address, datagram) in self._waiting or len(self._waiting) == _MAX_WAITING:
+            return False  # what is dropped, the client sends again
+        admitted = self._quota.admit(sender_of(address))
+        if not admitted and (refusal := too_many_requests(datagram)):
+            self._send(refusal, address)
+        return admitted
+
+    async def _relay(self, address: Peer, datagram: bytes) -> None:
         with suppress(FrameLostError, TimeoutError):
             async with asyncio.timeout(self._timeout):
-                if (request := find_request(datagram)) is not None:
-                    self._send(await self._routes.answer(peer, request), address)
-                else:
-                    await with_retries(partial(self._link.exchange, Kind.COAP, peer, datagram))
+                await self._answer(address, datagram)
         self._waiting.remove((address, datagram))
+        self._quota.release(sender_of(address))
+
+    async def _answer(self, address: Peer, datagram: bytes) -> None:
+        if (request := find_request(datagram)) is None:
+            peer = self._peers.number_of(address)
+            await with_retries(partial(self._link.exchange, Kind.COAP, peer, datagram))
+            return
+        reply = await self._routes.answer(request)
+        if request.code == aiocoap.POST:
+            self._verdicts.put((address, datagram), sender_of(address), reply)
+        self._send(reply, address)
 
     def _deliver(self, frame: Frame) -> None:
         """Takes replies and notifications alike, so that they keep their order."""
         if (address := self._peers.address_of(frame.peer)) is not None:
             self._send(frame.payload, address)
 
-    def _send(self, datagram: bytes, address: Address) -> None:
+    def _send(self, datagram: bytes, address: Peer) -> None:
         with suppress(OSError):
             self._socket.sendto(datagram, address)

@@ -13,6 +13,8 @@ from http import HTTPStatus
 from moteseal.gateway.frames import PEERS, Kind
 from moteseal.gateway.link import FrameLostError, Link, with_retries
 from moteseal.serving.patience import CLIENT_SECONDS, MAX_CLIENTS, Patience
+from moteseal.serving.quota import RETRY_SECONDS, Quota, RateLimit
+from moteseal.serving.senders import sender_of
 
 _PIECE_SIZE = 64  # every mote takes this much
 _MAX_REQUEST_SIZE = 8192
@@ -25,18 +27,21 @@ class _RefusalError(Exception):
 
     def __init__(self, status: HTTPStatus) -> None:
         lines = [f"HTTP/1.1 {status.value} {status.phrase}", "Content-Length: 0"]
-        if status == HTTPStatus.SERVICE_UNAVAILABLE:
-            lines.append("Retry-After: 1")
+        if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+            lines.append(f"Retry-After: {RETRY_SECONDS}")
         self.response = "\r\n".join([*lines, "Connection: close", "", ""]).encode()
 
 
 class HttpRelay:
-    def __init__(self, link: Link, listener: socket.socket, timeout: float) -> None:
+    def __init__(
+        self, link: Link, listener: socket.socket, timeout: float, limit: RateLimit
+    ) -> None:
         self._link = link
         self._listener = listener
         self._timeout = timeout
         self._turn = asyncio.Lock()  # the mote reads one request at a time
         self._waiting = 0
+        self._quota = Quota(limit, _MAX_WAITING)
         self._clients = Patience(MAX_CLIENTS, CLIENT_SECONDS)
 
     async def serve(self) -> None:
@@ -44,39 +49,41 @@ class HttpRelay:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
-                    client, _ = await loop.sock_accept(self._listener)
+                    client, address = await loop.sock_accept(self._listener)
                 except OSError:  # out of descriptors, or the client has gone
-                    self._clients.drop_oldest()
+                    self._clients.drop_one()
                     await asyncio.sleep(0.01)
                 else:
-                    tasks.create_task(self._serve_client(client))
+                    tasks.create_task(self._serve_client(client, sender_of(address)))
                     await asyncio.sleep(0)
 
-    async def _serve_client(self, client: socket.socket) -> None:
+    async def _serve_client(self, client: socket.socket, sender: str) -> None:
         with client, suppress(OSError):  # which includes TimeoutError
             try:
-                async with self._waiting_for_client():
+                async with self._waiting_for_client(sender):
                     request = await _read_request(client)
-                response = await self._ask_mote(request)
+                response = await self._ask_mote(request, sender)
             except _RefusalError as refusal:
                 response = refusal.response
-            async with self._waiting_for_client():
+            async with self._waiting_for_client(sender):
                 await _respond(client, response)
 
     @asynccontextmanager
-    async def _waiting_for_client(self) -> AsyncIterator[None]:
+    async def _waiting_for_client(self, sender: str) -> AsyncIterator[None]:
         """Raises TimeoutError when the client is given up."""
         async with asyncio.timeout(None) as deadline:
             drop = partial(deadline.reschedule, 0)
-            self._clients.begin(drop)
+            self._clients.begin(drop, sender)
             try:
                 yield
             finally:
                 self._clients.end(drop)
 
-    async def _ask_mote(self, request: bytes) -> bytes:
+    async def _ask_mote(self, request: bytes, sender: str) -> bytes:
         if self._waiting == _MAX_WAITING:
             raise _RefusalError(HTTPStatus.SERVICE_UNAVAILABLE)
+        if not self._quota.admit(sender):
+            raise _RefusalError(HTTPStatus.TOO_MANY_REQUESTS)
         self._waiting += 1
         try:
             async with asyncio.timeout(self._timeout), self._turn:
@@ -87,6 +94,7 @@ class HttpRelay:
             raise _RefusalError(HTTPStatus.BAD_GATEWAY) from None
         finally:
             self._waiting -= 1
+            self._quota.release(sender)
 
     async def _send_request(self, request: bytes) -> list[bytes]:
         peer = random.randrange(PEERS)

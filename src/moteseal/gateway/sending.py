@@ -7,6 +7,7 @@ import aiocoap
 
 from moteseal import defaults
 from moteseal.client.exchange import exchange, unavailable
+from moteseal.client.over_coap import ask
 from moteseal.client.transport import check_url
 from moteseal.gateway.verdicts import Verdict
 
@@ -44,9 +45,8 @@ async def _ask(url: str, path: str, method: aiocoap.Code, payload: bytes, timeou
     url = f"coap://{urlsplit(url).netloc}{path}"
     context = await aiocoap.Context.create_client_context(transports=["simple6"])
     try:
-        async with exchange(url, timeout, (aiocoap.error.Error,)):
-            request = aiocoap.Message(code=method, uri=url, payload=payload)
-            reply = await context.request(request, handle_blockwise=False).response
+        async with exchange(url, timeout, (aiocoap.error.Error,)) as deadline:
+            reply = await ask(context, deadline, code=method, uri=url, payload=payload)
     finally:
         await context.shutdown()
     if reply.code == aiocoap.NOT_FOUND:

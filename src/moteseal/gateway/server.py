@@ -18,6 +18,7 @@ from moteseal.gateway.coap import CoapRelay
 from moteseal.gateway.http import HttpRelay
 from moteseal.gateway.link import Link
 from moteseal.serving.addresses import Addresses, listen
+from moteseal.serving.quota import USUAL_LIMIT, RateLimit
 
 if TYPE_CHECKING:
     from moteseal.gateway.broker import Broker
@@ -43,6 +44,7 @@ class Gateway:
         *,
         baud: int = defaults.BAUD,
         timeout: float = defaults.TIMEOUT_SECONDS,
+        limit: RateLimit = USUAL_LIMIT,
         station: "str | Broker | None" = None,
         folding: "Folding | None" = None,
     ) -> None:
@@ -55,8 +57,8 @@ class Gateway:
             self._descriptor = line.fileno()
             self._link = Link(self._descriptor, str(port))
             self._relays: list[CoapRelay | HttpRelay | Forwarder] = [
-                CoapRelay(self._link, udp, timeout),
-                HttpRelay(self._link, tcp, timeout),
+                CoapRelay(self._link, udp, timeout, limit),
+                HttpRelay(self._link, tcp, timeout, limit),
             ]
             self._loop = asyncio.new_event_loop()
             self.uplink = self._forward(station, udp, timeout, folding) if station else None

@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from moteseal.serving.patience import CLIENT_SECONDS, MAX_CLIENTS, Patience
+from moteseal.serving.quota import RETRY_SECONDS, USUAL_LIMIT, Quota, RateLimit
+from moteseal.serving.senders import sender_of
 
 MAX_REQUEST_SIZE = 16384
 MAX_ANSWERING = 256
@@ -23,6 +25,7 @@ READER_SECONDS = 60.0
 _PIECE_SIZE = 1 << 16
 _ACCEPTED_AT_ONCE = 16
 _STOP_SECONDS = 3
+_RETRY = {"Retry-After": str(RETRY_SECONDS)}
 _TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\n"
     b"Content-Length: 0\r\nConnection: close\r\n\r\n"
@@ -30,11 +33,15 @@ _TOO_LARGE = (
 
 
 def busy() -> Response:
-    return PlainTextResponse("too many requests are waiting\n", 503, {"Retry-After": "1"})
+    return PlainTextResponse("too many requests are waiting\n", 503, _RETRY)
+
+
+def _too_many() -> Response:
+    return PlainTextResponse("too many requests from this address\n", 429, _RETRY)
 
 
 @contextmanager
-def serve(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
+def serve(app: ASGIApp, listener: socket.socket, limit: RateLimit = USUAL_LIMIT) -> Iterator[None]:
     """Serves from a thread of its own."""
     # Connections inherit both. Without the first, a body waits 40 ms behind its headers. Without
     # the second, the kernel takes megabytes, and a steady reader seems to make no progress.
@@ -42,7 +49,7 @@ def serve(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _PIECE_SIZE)
     settings = uvicorn.Config(
         app,
-        http=cast(type[asyncio.Protocol], partial(_Connection, _Clients())),
+        http=cast(type[asyncio.Protocol], partial(_Connection, _Clients(limit))),
         loop="asyncio",
         lifespan="off",
         ws="none",
@@ -85,8 +92,9 @@ class _Server(uvicorn.Server):
 class _Clients:
     """Readers are apart, so that silent connections cannot cut an answer short."""
 
-    def __init__(self) -> None:
-        self.senders = Patience(MAX_CLIENTS, CLIENT_SECONDS)
+    def __init__(self, limit: RateLimit) -> None:
+        self.quota = Quota(limit, MAX_ANSWERING)
+        self.writers = Patience(MAX_CLIENTS, CLIENT_SECONDS)
         self.readers = Patience(MAX_SLOW_READERS, READER_SECONDS)
         self.answering = 0
 
@@ -98,11 +106,13 @@ class _Connection(H11Protocol):
         super().__init__(**arguments)
         self._clients, self._application = clients, self.app
         self.app = self._answer
+        self._sender = ""
         self._answering = 0
         self._refused = self._lost = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._sender = sender_of(self.client)
         transport.set_write_buffer_limits(0)  # any byte unsent pauses the answer
         self._note_wait()
 
@@ -134,7 +144,17 @@ class _Connection(H11Protocol):
                 self.transport.write_eof()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._application if self._clients.answering < MAX_ANSWERING else busy()
+        if self._clients.answering >= MAX_ANSWERING:
+            await self._run(busy(), scope, receive, send)
+        elif not self._clients.quota.admit(self._sender):
+            await self._run(_too_many(), scope, receive, send)
+        else:
+            try:
+                await self._run(self._application, scope, receive, send)
+            finally:
+                self._clients.quota.release(self._sender)
+
+    async def _run(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         self._count_answers(1)
         try:
             await app(scope, receive, partial(_send_in_pieces, send))
@@ -149,9 +169,9 @@ class _Connection(H11Protocol):
     def _note_wait(self) -> None:
         reading = self.flow.write_paused
         sending = not (reading or self._answering)
-        for patience, waits in (self._clients.readers, reading), (self._clients.senders, sending):
+        for patience, waits in (self._clients.readers, reading), (self._clients.writers, sending):
             if waits and not self._lost:
-                patience.begin(self._drop)
+                patience.begin(self._drop, self._sender)
             else:
                 patience.end(self._drop)
 

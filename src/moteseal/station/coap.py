@@ -5,8 +5,6 @@ with a second station unnoticed, and keep every exchange for minutes, without li
 makes a repeated request harmless.
 """
 
-import itertools
-import random
 import re
 import socket
 import threading
@@ -17,10 +15,11 @@ from functools import partial
 import aiocoap
 from aiocoap.numbers import OptionNumber
 
-from moteseal.gateway.coap import Address
-from moteseal.gateway.commands import MAX_TOKEN_SIZE, understands
 from moteseal.gateway.receipts import MAX_MESSAGE_SIZE, Receipt, Route, Status
-from moteseal.station.desk import Desk
+from moteseal.serving.coap import is_request, parse, reply_to, too_many_requests, understands
+from moteseal.serving.quota import Quota, RateLimit
+from moteseal.serving.senders import FairTable, Peer, sender_of
+from moteseal.station.desk import MAX_WAITING, Desk
 
 _CODES = {
     Status.STORED: aiocoap.CHANGED,
@@ -35,15 +34,17 @@ _MAX_DATAGRAM_SIZE = 65535
 _MAX_UPLOADS = 256
 _RETRY_SECONDS = 5
 _STOP_SECONDS = 0.1
+_RESET = b"\x70\x00"
 
 Respond = Callable[..., None]
+"""Called once for each request, since it frees the sender's place."""
 
 
 class CoapDoor:
-    def __init__(self, listener: socket.socket, desk: Desk) -> None:
+    def __init__(self, listener: socket.socket, desk: Desk, limit: RateLimit) -> None:
         self._socket, self._desk = listener, desk
-        self._uploads: dict[tuple[Address, Route], bytes] = {}  # the longest idle first
-        self._message_ids = itertools.count(random.randrange(2**16))
+        self._quota = Quota(limit, MAX_WAITING)
+        self._uploads = FairTable[tuple[Peer, Route], bytes](_MAX_UPLOADS)
         self._stopping = False
         listener.settimeout(_STOP_SECONDS)
         self._thread = threading.Thread(target=self._run, name="coap", daemon=True)
@@ -60,17 +61,21 @@ class CoapDoor:
 
     def _run(self) -> None:
         while not self._stopping:
-            with suppress(OSError, aiocoap.error.UnparsableMessage, ValueError):
-                datagram, address = self._socket.recvfrom(_MAX_DATAGRAM_SIZE)
-                self._serve(aiocoap.Message.decode(datagram), address)
+            with suppress(OSError, ValueError):
+                self._admit(*self._socket.recvfrom(_MAX_DATAGRAM_SIZE))
 
-    def _serve(self, request: aiocoap.Message, address: Address) -> None:
-        if request.mtype not in (aiocoap.CON, aiocoap.NON):
-            return
-        if not request.code.is_request() or len(request.token) > MAX_TOKEN_SIZE:
-            if request.mtype == aiocoap.CON:
-                self._socket.sendto(b"\x70\x00" + request.mid.to_bytes(2), address)  # a reset
-            return
+    def _admit(self, datagram: bytes, address: Peer) -> None:
+        if not self._quota.admit(sender_of(address)):
+            if refusal := too_many_requests(datagram):
+                self._socket.sendto(refusal, address)
+        elif (message := parse(datagram)) is not None and is_request(message):
+            self._serve(message, address)
+        else:
+            self._quota.release(sender_of(address))
+            if message is not None and message.mtype == aiocoap.CON:
+                self._socket.sendto(_RESET + message.mid.to_bytes(2), address)
+
+    def _serve(self, request: aiocoap.Message, address: Peer) -> None:
         respond, path = partial(self._respond, request, address), request.opt.uri_path
         if not understands(request, OptionNumber.BLOCK1):
             respond(aiocoap.BAD_OPTION)
@@ -92,20 +97,19 @@ class CoapDoor:
             respond(aiocoap.BAD_REQUEST)
 
     def _take(
-        self, request: aiocoap.Message, address: Address, route: Route, respond: Respond
+        self, request: aiocoap.Message, address: Peer, route: Route, respond: Respond
     ) -> None:
         block, message = request.opt.block1, request.payload
         if block:
-            earlier = self._uploads.pop((address, route), b"")
+            earlier = self._uploads.pop((address, route)) or b""
             if block.start > len(earlier):
                 return respond(aiocoap.REQUEST_ENTITY_INCOMPLETE)
             message = earlier[: block.start] + message
         if len(message) > MAX_MESSAGE_SIZE:
             return respond(aiocoap.REQUEST_ENTITY_TOO_LARGE, size1=MAX_MESSAGE_SIZE)
         if block:
-            self._uploads[address, route] = message  # the last block too may come again
-            if len(self._uploads) > _MAX_UPLOADS:
-                del self._uploads[next(iter(self._uploads))]
+            # The last block too may come again.
+            self._uploads.put((address, route), sender_of(address), message)
             if block.more:
                 return respond(aiocoap.CONTINUE, block1=block)
 
@@ -120,18 +124,13 @@ class CoapDoor:
     def _respond(
         self,
         request: aiocoap.Message,
-        address: Address,
+        address: Peer,
         code: aiocoap.Code,
         content: bytes = b"",
         **options: object,
     ) -> None:
-        response = aiocoap.Message(code=code, payload=content, **options)
-        if content:
-            response.opt.content_format = aiocoap.ContentFormat.JSON
-        response.token = request.token
-        if request.mtype == aiocoap.CON:
-            response.mtype, response.mid = aiocoap.ACK, request.mid
-        else:
-            response.mtype, response.mid = aiocoap.NON, next(self._message_ids) % 2**16
+        self._quota.release(sender_of(address))
+        form = aiocoap.ContentFormat.JSON if content else None
+        reply = reply_to(request, code, content, content_format=form, **options)
         with suppress(OSError):
-            self._socket.sendto(response.encode(), address)
+            self._socket.sendto(reply, address)

@@ -16,6 +16,7 @@ from moteseal.errors import InputError
 from moteseal.gateway.broker import Broker
 from moteseal.serving.addresses import Addresses, listen
 from moteseal.serving.asgi import serve
+from moteseal.serving.quota import USUAL_LIMIT, RateLimit
 from moteseal.station.access import check_exposure
 from moteseal.station.coap import CoapDoor
 from moteseal.station.desk import Desk
@@ -38,6 +39,7 @@ class Doors:
     coap_port: int = 0
     http_host: str = defaults.HOST
     http_port: int = 0
+    limit: RateLimit = USUAL_LIMIT
     token: str | None = field(default=None, repr=False)
     broker: Broker | None = None
     worker: str = field(default_factory=socket.gethostname)
@@ -82,12 +84,14 @@ class Server:
             self._ingest = Ingest(engine, site, trust, clock=clock, outbox=doors.republish)
             self.desk = stack.enter_context(closing(Desk(self._ingest, metrics)))
             self._parts: dict[str, _Part] = {"ingest": self.desk}
-            self._parts["coap"] = stack.enter_context(closing(CoapDoor(udp, self.desk)))
+            self._parts["coap"] = stack.enter_context(
+                closing(CoapDoor(udp, self.desk, doors.limit))
+            )
             if doors.broker:
                 self._join(doors.broker, doors, stack)
             readers = yielding(engine, self.desk.give_way)
             app = build_app(readers, doors.token, self.health, metrics.registry)
-            stack.enter_context(serve(app, tcp))
+            stack.enter_context(serve(app, tcp, doors.limit))
             self._resources = stack.pop_all()
         self.coap_url = Addresses(doors.host, coap_port=self.coap_port).origin("coap")
         self.http_url = Addresses(doors.http_host, http_port=self.http_port).origin("http")

@@ -158,6 +158,19 @@ def test_a_station_finds_a_layout_that_comes_later(fleet):
         assert trust.check_report(message).report.node == "new"
 
 
+def test_invented_layouts_cannot_starve_the_nodes_of_a_site(fleet):
+    fleet.add("new", compact=CHANNELS)
+    message, mote = signed(fleet), Mote(Storage(image=fleet.provision("new").storage_image()))
+    mote, reasons = mote.start(), []
+    with Trust(fleet.aggregation.site(), fleet.directory, timer=lambda: 0) as trust:
+        for number in range(1000, 1030):
+            with pytest.raises(ClientError) as error:
+                trust.check_report(mote.sign_compact(number, VALUES))
+            reasons.append(error.value.reason)
+        assert reasons == ["unknown-node"] * 20 + ["unavailable"] * 10
+        assert trust.check_report(message).report.node == "new"
+
+
 def test_a_station_stores_reports_and_bundles_for_a_third_party(fleet):
     fleet.add("new", compact=CHANNELS)
     fleet.add_all([("a", find_suite("bls")), ("b", find_suite("bls"))], compact=CHANNELS)

@@ -114,6 +114,25 @@ def test_bad_reports_cost_one_request_a_second(world, server):
         assert server.requests.count(f"/certs/{name}.pem") == 2
 
 
+def test_invented_names_have_a_budget_that_known_and_real_ones_do_not_need(world, server):
+    def check(name):
+        return verdict(world.trust.check_report, sign_report(KEY, name, 1))
+
+    real = [f"real{number}" for number in range(25)]
+    world.replies.update({f"/certs/{n}.pem": pem(world.issuer.issue(n, KEY)) for n in real})
+    assert set(map(check, real[1:])) == {"good"}
+    verdicts = [check(f"invented{number}") for number in range(50)]
+    assert verdicts == ["refused unknown-node"] * 20 + ["later unavailable"] * 30
+    assert sum("invented" in path for path in server.requests) == 20
+    assert [check(name) for name in ("a", real[1], real[0])] == [
+        "good",
+        "good",
+        "later unavailable",
+    ]
+    world.seconds = 1
+    assert check(real[0]) == "good"
+
+
 def test_an_outage_holds_up_only_what_is_not_known(world, server):
     world.trust.check_report(REPORT)
     key, working = new_key(), dict(world.replies)

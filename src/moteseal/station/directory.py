@@ -14,14 +14,20 @@ from moteseal.client.transport import Transport
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
 from moteseal.fleet.folder import REGISTRY
+from moteseal.serving.quota import Allowance
 
 TIMEOUT_SECONDS = 3
 PAUSE_SECONDS = 5
 """After a failure, the source is left alone for this long."""
+MISSES_PER_SECOND = 10
 
 
 class TryLaterError(ClientError):
     """The message may well be authentic, but that cannot be told now. Its sender should keep it."""
+
+
+class TooManyMissesError(TryLaterError):
+    """Too many reports have lately named nodes or layouts that do not exist."""
 
 
 class Directory:
@@ -32,6 +38,7 @@ class Directory:
         self._opened = ExitStack()
         self._source = None if keys is None else self._open(locate_keys(keys))
         self._failure, self._failed_at = "", -math.inf
+        self._misses = Allowance(MISSES_PER_SECOND, timer)
 
     def _open(self, location: str | Path) -> Fleet | KeySource:
         if isinstance(location, Path) and (location / REGISTRY).exists():
@@ -68,6 +75,18 @@ class Directory:
     def crl(self) -> x509.CertificateRevocationList:
         with self._asking() as source:
             return source.crl() if isinstance(source, Fleet) else parse_crl(source.get_crl())
+
+    @contextmanager
+    def for_stranger(self) -> Iterator[None]:
+        """Goes around a request for what anyone could have invented. Only a refusal counts, so
+        real nodes that are newer than the site never use up the budget."""
+        if self._misses.is_spent():
+            raise TooManyMissesError(Reason.UNAVAILABLE, "too many reports name unknown nodes")
+        try:
+            yield
+        except RefusedError:
+            self._misses.spend()
+            raise
 
     @contextmanager
     def _asking(self) -> Iterator[Fleet | KeySource]:

@@ -3,6 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -102,9 +103,10 @@ class Signers:
 
     def _look_up(self, node: str, known: Signer | None) -> Signer:
         try:
-            certificate = self._directory.certificate(node)
-            assert self._anchor  # or there would be no directory
-            self._anchor.check_issued(certificate, node)
+            with nullcontext() if known or node in self._names else self._directory.for_stranger():
+                certificate = self._directory.certificate(node)
+                assert self._anchor  # or there would be no directory
+                self._anchor.check_issued(certificate, node)
         except RefusedError as error:
             if error.reason == Reason.UNKNOWN_NODE and node not in self._names:
                 raise

@@ -81,8 +81,8 @@ class Trust:
         self._crl = LatestCrl(directory, anchor, site.serials, timer)
         if site.crl is not None and authority == site.ca:
             self._crl.adopt(site.crl)
-        self._owners = LayoutOwners(directory, anchor, timer)
         names = site.names.values()
+        self._owners = LayoutOwners(directory, anchor, names, timer)
         self._signers = Signers(
             directory, anchor, self._crl, names, insecure=insecure, clock=clock, timer=timer
         )

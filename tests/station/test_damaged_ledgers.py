@@ -47,29 +47,46 @@ def test_only_its_own_frames_are_put_off_and_only_until_it_is_restored(farm, cap
     assert not worker.has_damage
 
 
-def test_a_new_site_gives_it_up_only_with_its_cluster(farm, caplog):
+@pytest.mark.parametrize("how", ["altered", "missing"])
+def test_a_new_site_gives_it_up_only_with_its_cluster(farm, caplog, how):
     farm.join(farm.worker())
-    damage(farm)
+    damage(farm, how)
     farm.change(clusters=clusters((1, 2), (4, 5, 6)))
-    with pytest.raises(DamagedLedgerError, match="cluster 1 does not open"):
+    with pytest.raises(DamagedLedgerError, match="cluster 1 is missing or does not open"):
         farm.worker()
     first, second = farm.site.clusters
     farm.change(clusters=(second, replace(first, number=3)))
     worker = farm.worker()
-    assert "cluster 1 does not open, and is given up" in caplog.text
+    assert "cluster 1 is missing or does not open, and is given up" in caplog.text
     farm.join(worker, [1, 2])
     assert (
         statuses(worker.take([farm.aggregate((1, 2)), farm.aggregate((4, 5, 6))])) == ["stored"] * 2
     )
 
 
-def test_the_documented_statements_start_the_cluster_afresh(farm):
+def test_a_cluster_may_leave_and_return_but_an_emptied_table_is_noticed(farm, caplog):
+    both = farm.site.clusters
+    for chosen in both, both[:1], (), both:
+        farm.change(clusters=chosen)
+        worker = farm.worker()
+    assert not caplog.text
+    with writing(farm.engine) as connection:
+        connection.execute(ledgers.delete())
+    worker.tick()
+    assert worker.has_damage
+    farm.change(clusters=both[1:])
+    with pytest.raises(DamagedLedgerError, match="cluster 2 is missing"):
+        farm.worker()
+
+
+def test_the_documented_statements_start_the_cluster_afresh(farm, caplog):
     farm.join(farm.worker())
     damage(farm)
     with writing(farm.engine) as connection:
         connection.exec_driver_sql("DELETE FROM ledgers WHERE cluster = 1")
         connection.exec_driver_sql("UPDATE station SET site = ''")
     worker = farm.worker()
+    assert "cluster 1 is missing or does not open, and is given up" in caplog.text
     farm.join(worker, [1, 2, 3])
     assert statuses(worker.take([farm.aggregate(), farm.aggregate((4, 5, 6))])) == ["stored"] * 2
 

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from moteseal.aggregate import Cluster, Ledger, Station, wire
+from moteseal.aggregate.ledger import ClusterRecord
 from moteseal.aggregate.site import Site, channel_as_text
 from moteseal.database import name_of
 from moteseal.errors import InputError
@@ -19,9 +20,12 @@ from moteseal.station.store import rows
 from moteseal.station.store.sealing import seal, unseal
 
 _RETIRED = -1
-"""The row for nodes that have left every cluster. If they return, their old offers stay dead."""
+"""The row for nodes that have left every cluster. If they return, their old offers stay dead.
+It also names the clusters that have left the site, which alone may lack a row."""
 _SKEW_ROUNDS = 10
 """A tick that is further ahead than this came from a wrong clock, and holds up no other."""
+
+_MISSING = "its row is missing"
 
 _VERSIONS = sql.select(ledgers.c.cluster, ledgers.c.version).order_by(ledgers.c.cluster)
 _OF_CLUSTERS = ledgers.c.cluster.in_(sql.bindparam("clusters", expanding=True))
@@ -77,7 +81,7 @@ class Ledgers:
                     held[number] = self._start(cluster, opened[number], versions[number])
                 else:
                     held.pop(number, None)
-                    self._note_damage(number, causes.get(number, "its row is missing"))
+                    self._note_damage(number, causes.get(number, _MISSING))
         self.damaged.difference_update(held)
         return held
 
@@ -88,6 +92,8 @@ class Ledgers:
         )
         clusters = list(connection.scalars(_VERSIONS.where(due).with_for_update()))
         self._check_site(connection)
+        for number in self._clusters.keys() - set(connection.scalars(_VERSIONS)):
+            self._note_damage(number, _MISSING)
         if clusters:
             connection.execute(_UPDATE, [{"number": n, "round": round_} for n in clusters])
         return self.hold(connection, clusters)
@@ -109,18 +115,28 @@ class Ledgers:
         """If the database last served other clusters, each node's record moves to its new one."""
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("LOCK TABLE ledgers IN EXCLUSIVE MODE")
-        served = connection.scalar(sql.select(schema.station.c.site))
+        served = connection.scalar(sql.select(sql.cast(schema.station.c.site, sql.LargeBinary)))
         if served == self._digest:
             return
         found = connection.execute(sql.select(ledgers)).all()
-        old, ticked = Ledger(), {row.cluster: row.round for row in found}
+        ticked = {row.cluster: row.round for row in found}
         opened, causes = self._unseal(found)
-        self._check_losses(name_of(connection.engine), causes, any_opened=bool(opened))
+        if causes and not opened:
+            raise InputError(f"{name_of(connection.engine)}: {next(iter(causes.values()))}")
+        ever = set(connection.scalars(sql.select(schema.memberships.c.cluster).distinct()))
+        retired = opened.pop(_RETIRED, Ledger())
+        expected = {_RETIRED, *ever} - retired.clusters.keys() if ever else set()
+        missing = expected - ticked.keys()
+        # The operator gives a ledger up by deleting its row and emptying the site's digest.
+        self._check_losses(connection, causes.keys() | missing, missing if served == b"" else ())
+        old = Ledger(retired.nodes)
         for ledger in opened.values():
             old.nodes |= ledger.nodes
             old.clusters |= ledger.clusters
+        regrouped = self._regroup(connection, old, now, round_)
+        gone = {number: ClusterRecord([]) for number in ever - self._clusters.keys()}
         connection.execute(ledgers.delete())
-        for number, ledger in self._regroup(connection, old, now, round_).items():
+        for number, ledger in (regrouped | {_RETIRED: Ledger(old.nodes, gone)}).items():
             sealed = seal(ledger, self._site.secret, number)
             rows.append(
                 connection, ledgers, [(number, _new_version(), ticked.get(number, 0), sealed)]
@@ -132,6 +148,7 @@ class Ledgers:
     def _regroup(
         self, connection: sql.Connection, old: Ledger, now: int, round_: int
     ) -> dict[int, Ledger]:
+        """Takes the members' records out of `old`, which is left with those of retired nodes."""
         names = self._site.names
         regrouped, absent, heads = {}, set(), []
         for number, cluster in self._clusters.items():
@@ -155,7 +172,7 @@ class Ledgers:
         rows.insert_new(connection, schema.memberships, ["node", "cluster"], members)
         still_open = sql.select(schema.absences.c.node).where(schema.absences.c.ended.is_(None))
         end_absences(connection, set(connection.scalars(still_open)) - absent, now)
-        return {**regrouped, _RETIRED: Ledger(old.nodes)}
+        return regrouped
 
     def _start(self, cluster: Cluster, ledger: Ledger, version: int) -> Held:
         station = Station(self._site.secret, [cluster], self._site.node_keys, ledger)
@@ -178,19 +195,20 @@ class Ledgers:
             log.error("cluster %d's frames are put off until its ledger opens: %s", cluster, cause)
         self.damaged.add(cluster)
 
-    def _check_losses(self, database: str, causes: dict[int, str], *, any_opened: bool) -> None:
-        """Without its ledger, a cluster's old frames can be stored a second time. So the
-        operator must delete the row of a cluster that the site still has."""
-        if causes and not any_opened:
-            raise InputError(f"{database}: {next(iter(causes.values()))}")
-        if needed := causes.keys() & self._clusters.keys():
+    def _check_losses(
+        self, connection: sql.Connection, lost: set[int], given_up: Collection[int]
+    ) -> None:
+        """Without its ledger, a cluster's old frames can be stored a second time. So only the
+        operator may give up that of a cluster which the site still has."""
+        if needed := lost.difference(given_up) & self._clusters.keys():
             raise DamagedLedgerError(
-                f"{database}: the ledger of cluster {min(needed)} does not open; restore its row"
-                " of the table `ledgers`, or delete that row to give it up"
+                f"{name_of(connection.engine)}: the ledger of cluster {min(needed)} is missing or"
+                " does not open; restore its row of the table `ledgers`, or give it up as"
+                " docs/operating/station.md describes"
             )
-        for cluster in causes:
+        for cluster in sorted(lost):
             whose = "nodes in no cluster" if cluster == _RETIRED else f"cluster {cluster}"
-            log.error("the ledger of %s does not open, and is given up", whose)
+            log.error("the ledger of %s is missing or does not open, and is given up", whose)
 
     def _check_site(self, connection: sql.Connection) -> None:
         if connection.scalar(sql.select(schema.station.c.site)) != self._digest:

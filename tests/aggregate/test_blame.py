@@ -8,7 +8,7 @@ import pytest
 
 from moteseal.aggregate import Cause, Ledger, Refusal, wire
 from moteseal.native import ffi
-from support.clusters import CLUSTER, DOOR, HEAT, Site, flipped, heats
+from support.clusters import CLUSTER, DOOR, HEAT, Site, appoint, code_of, flipped, heats
 
 pytestmark = pytest.mark.host_c
 
@@ -59,13 +59,13 @@ def inquire(site, aggregate, round_=1, tamper=lambda singles: singles):
 
 def test_the_model_of_a_captured_node_seals_as_the_c_does():
     site = Site()
-    aggregate = site.gather(1, [captured(site, 3, HEAT.encode(HEAT.high))])
+    aggregate = site.gather(1, [captured(site, 3, code_of(HEAT, HEAT.high))])
     assert heats(site.station.receive(aggregate, 1)) == [(3, 85)]
 
 
 @pytest.mark.parametrize("address", [1, 2, 3, 4])
 @pytest.mark.parametrize(
-    "plaintext", [HEAT.encode(HEAT.high) + 1, 5 << HEAT.bits, 1 << HEAT.bits + DOOR.bits, 1 << 15]
+    "plaintext", [code_of(HEAT, HEAT.high) + 1, 5 << HEAT.bits, 1 << HEAT.bits + DOOR.bits, 1 << 15]
 )
 def test_an_unused_code_or_padding_names_its_sender(address, plaintext):
     site = Site()
@@ -99,7 +99,7 @@ def test_a_head_cannot_frame_a_member_however_often_it_tries():
 def test_bad_packets_under_two_heads_name_the_member():
     site = Site()
     for round_, head, suspects in [(2, 1, (3, 1)), (8, 2, (3,))]:
-        site.deliver(site.station.appoint(CLUSTER, head, max(1, round_ - 2)))
+        site.deliver(appoint(site.station, head, max(1, round_ - 2)))
         packets = site.packets(round_)
         packets[2] = junk(site, packets[2])
         found = inquire(site, site.gather(round_, packets), round_)
@@ -124,6 +124,6 @@ def test_a_silent_head_is_asked_again_and_then_reported():
 def test_the_head_of_the_failed_round_is_asked_after_it_has_lost_the_role():
     site = Site()
     aggregate = flipped(site.aggregate(1), -1)
-    site.deliver(site.station.appoint(CLUSTER, 2, 2))
+    site.deliver(appoint(site.station, 2, 2))
     site.deliver(site.station.receive(aggregate, 2))
     assert len(heats(*(site.station.receive(s, 2) for s in site.motes[1].singles()))) == 4

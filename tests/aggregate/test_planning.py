@@ -9,7 +9,7 @@ import pytest
 
 from moteseal.aggregate import Channel, Cluster, Flag, Member, derive_channels, form_clusters
 from moteseal.errors import InputError
-from support.clusters import DOOR, HEAT
+from support.clusters import DOOR, HEAT, code_of
 
 
 @pytest.mark.parametrize("resolution", ["0.001", "0.3", "0.25", "7", "1E+2"])
@@ -23,7 +23,7 @@ def test_derived_channels_round_each_value_as_fractions_do(resolution):
     assert channel.high - step < max(values) <= channel.high
     for value in values:
         nearest = round(Fraction(value) / Fraction(step)) * step
-        assert channel.decode(channel.encode(value)) == nearest
+        assert channel.decode(code_of(channel, value)) == nearest
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_derived_channels_round_each_value_as_fractions_do(resolution):
     [("-40.01", Flag.BELOW_RANGE), ("Infinity", Flag.ABOVE_RANGE), ("NaN", Flag.NO_READING)],
 )
 def test_what_is_not_in_range_is_flagged(value, flag):
-    assert HEAT.decode(HEAT.encode(Decimal(value))) is flag
+    assert HEAT.decode(code_of(HEAT, Decimal(value))) is flag
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from moteseal.aggregate import Ledger, Refusal, Rotation
 from moteseal.errors import InputError
-from support.clusters import CLUSTER, Site, alterations, heats
+from support.clusters import CLUSTER, Site, alterations, appoint, heats
 
 pytestmark = pytest.mark.host_c
 
@@ -89,7 +89,7 @@ def test_a_head_without_readings_of_its_own_keeps_the_role():
 def test_a_status_shows_a_missed_appointment_and_then_ends_the_reminders():
     site = Site(2)
     site.station.advance(1)
-    site.station.appoint(CLUSTER, 2, 1)
+    appoint(site.station, 2, 1)
     tell(site, 1, {1: 5, 2: 5})
     assert [mote.head for mote in site.motes.values()] == [2, 2]
     tell(site, 2, {1: 5})

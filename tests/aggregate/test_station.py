@@ -13,7 +13,18 @@ from cryptography.hazmat.primitives.kdf import kbkdf
 from moteseal.aggregate import Flag, Ledger, Refusal, Station, wire
 from moteseal.aggregate.ledger import WINDOW, ClusterRecord, Grant, Inquiry, NodeRecord
 from moteseal.errors import InputError
-from support.clusters import CLUSTER, DOOR, HEAT, Site, alterations, flipped, heats, station_secret
+from support.clusters import (
+    DOOR,
+    HEAT,
+    Site,
+    alterations,
+    appoint,
+    code_of,
+    flipped,
+    heats,
+    renew,
+    station_secret,
+)
 
 pytestmark = pytest.mark.host_c
 
@@ -51,7 +62,7 @@ def test_the_host_encodes_a_slot_as_the_c_does(heat):
     sealed = wire.parse_aggregate(site.gather(1, [site.motes[1].seal(1, values)]), 1, 2)
     key = site.station.ledger.nodes[1].grants[-1].key
     assert wire.unseal(key, 1, b"", sealed, sealed.shares[0])[1] == (
-        HEAT.encode(values["heat"]) | DOOR.encode(values["door"]) << HEAT.bits
+        code_of(HEAT, values["heat"]) | code_of(DOOR, values["door"]) << HEAT.bits
     )
 
 
@@ -120,7 +131,7 @@ def test_a_state_must_be_on_the_curve_even_with_a_good_tag(x, refusal):
 def test_a_repeated_offer_learns_of_a_head_appointed_meanwhile():
     site = Site()
     site.station.receive(site.motes[2].boot(), 1)
-    site.deliver(site.station.appoint(CLUSTER, 3, 2))
+    site.deliver(appoint(site.station, 3, 2))
     assert site.deliver(site.station.receive(site.motes[2].offer, 2)) == ["ASSIGNED"]
     assert site.motes[2].head == 3
     assert heats(site.station.receive(site.aggregate(2), 2)) == ALL
@@ -129,7 +140,7 @@ def test_a_repeated_offer_learns_of_a_head_appointed_meanwhile():
 def test_a_silent_member_is_reminded_of_its_head():
     site = Site()
     site.station.advance(1)
-    site.station.appoint(CLUSTER, 3, 1)
+    appoint(site.station, 3, 1)
     assert site.motes[2].head == 1
     site.deliver(site.station.advance(3))
     assert site.motes[2].head == 3
@@ -147,7 +158,7 @@ def test_an_epoch_expires_at_both_ends():
 
 def test_a_renewal_is_repeated_until_obeyed_and_works_once():
     site = Site()
-    lost = site.station.renew(2)
+    lost = renew(site.station, 2)
     assert site.deliver(site.station.advance(1)) == ["RENEW"]
     site.boot(2, 1)
     assert site.deliver(lost) == ["FORGED"]
@@ -236,8 +247,6 @@ def test_bad_arguments_are_refused():
         (lambda: Station(station_secret("secp160r1"), [], {}), "p256"),
         (lambda: Station(station_secret(), [site.cluster], {1: bytes(16)}), "node 2 needs a key"),
         (lambda: Station(station_secret(), [site.cluster, renumbered], keys), "two slots"),
-        (lambda: site.station.appoint(CLUSTER, 9, 1), "cannot be the head"),
-        (lambda: site.station.renew(9), "no node 9"),
         (lambda: site.station.advance(0), "a round is from 1"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -310,7 +319,7 @@ class Storm:
             self.restart()
         self.take(self.site.station.advance(round_))
         if round_ % 13 == 0:
-            self.take(self.site.station.appoint(CLUSTER, self.chance.randint(1, 6), round_))
+            self.take(appoint(self.site.station, self.chance.randint(1, 6), round_))
         for mote in self.site.motes.values():
             self.sample(mote, round_)
             if self.chance.random() < 0.03:

@@ -27,6 +27,7 @@ from moteseal.identity import Identity
 from moteseal.station import schema
 from moteseal.station.server import Server
 from moteseal.station.trust import Trust
+from support.clusters import renew
 from support.command import moteseal, refusal
 from support.nodes import SECRET
 
@@ -236,7 +237,7 @@ def test_a_renewal_is_obeyed_and_its_stack_fits(rig, name):
         radio.join(mote.address, mote.serial_path)
         first = radio.carry()[-1]
         radio.send_order(*station.receive(first, 1).orders)
-        radio.send_order(*station.renew(mote.address).orders)
+        radio.send_order(*renew(station, mote.address).orders)
         second = radio.carry()[-1]
         radio.leave(mote.address)
         assert mote.head() is None

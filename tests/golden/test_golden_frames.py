@@ -8,7 +8,17 @@ from moteseal.aggregate import Cluster, Member, Refusal, Station
 from moteseal.combs import make_comb
 from moteseal.gateway.receipts import Bulletin, Receipt, Status
 from moteseal.native import ffi, lib
-from support.clusters import CLUSTER, DOOR, HEAT, Mote, flipped, heats, station_secret
+from support.clusters import (
+    CLUSTER,
+    DOOR,
+    HEAT,
+    Mote,
+    appoint,
+    flipped,
+    heats,
+    renew,
+    station_secret,
+)
 from support.goldens import golden_bytes
 
 GOLDEN = golden_bytes("frames_1.json")
@@ -58,8 +68,8 @@ def test_a_station_inquires_and_gives_orders(station):
     assert heats(*singles) == [(address, values["heat"]) for address, values in VALUES.items()]
     assert station.receive(GOLDEN["status"], 1).refusal is None
     assert station.ledger.nodes[2].energy == 900
-    assert GOLDEN["appointment"] in station.appoint(CLUSTER, 2, 1).orders
-    assert station.renew(2).orders == [GOLDEN["renewal"]]
+    assert GOLDEN["appointment"] in appoint(station, 2, 1).orders
+    assert renew(station, 2).orders == [GOLDEN["renewal"]]
 
 
 def test_receipts_and_bulletins():

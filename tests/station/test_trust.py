@@ -158,7 +158,7 @@ def test_a_node_of_the_site_waits_for_its_certificate(world):
 def test_a_wrong_url_refuses_nothing(world, server):
     with world.open(f"{server.url}/wrong", crl=world.issuer.crl()) as trust:
         assert verdict(trust.check_report) == "later unavailable"
-    world.trust.refresh()
+    assert not world.trust.revoked()  # which fetches the CRL
     world.replies.clear()
     assert verdict(world.trust.check_report) == "later unavailable"
 
@@ -208,14 +208,12 @@ def test_a_revocation_arrives_while_running_and_is_never_undone(world, server):
 def test_failure_reports_need_no_key_server(world):
     with world.open(None) as trust:
         signed = trust.check_failure(failure())
-        assert (signed.node, signed.report.counter, signed.suspect) == ("a", 9, "lost")
+        assert (signed.node, signed.report.counter, signed.report.suspect) == ("a", 9, 2)
         assert verdict(trust.check_failure, failure(key=bytes(16))) == "refused signature"
         assert verdict(trust.check_failure, failure(2)) == "refused revoked"
         assert verdict(trust.check_failure, failure(3)) == "refused unknown-node"
         assert verdict(trust.check_failure, failure()[:-1]) == "refused malformed"
         assert verdict(trust.check_report) == "later unavailable"
-    with world.open(None, node_keys={1: bytes(16)}) as rekeyed:
-        assert rekeyed.check_failure(failure(key=bytes(16))).key_id != signed.key_id
 
 
 def test_the_least_recently_used_key_is_forgotten(world, server, monkeypatch):

@@ -4,7 +4,7 @@ import hashlib
 from decimal import Decimal
 from functools import cache
 
-from moteseal.aggregate import Channel, Cluster, Member, Station, order_address
+from moteseal.aggregate import Channel, Cluster, Flag, Member, Outcome, Station, order_address, wire
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.keys import SecretKey, public_part
 from moteseal.native import ffi, lib
@@ -119,6 +119,31 @@ class Site:
 
     def aggregate(self, round_, addresses=None):
         return self.gather(round_, self.packets(round_, addresses))
+
+
+def code_of(channel, value):
+    """What a node puts in the channel's bits."""
+    if value is None or value.is_nan():
+        return Flag.NO_READING.value
+    steps = channel.scale(value)
+    if not channel.lowest <= steps <= channel.highest:
+        return (Flag.BELOW_RANGE if steps < channel.lowest else Flag.ABOVE_RANGE).value
+    return len(Flag) + steps - channel.lowest
+
+
+def appoint(station, head, round_):
+    """Moves the head's role, whatever the rotation would choose."""
+    outcome = Outcome()
+    station._appoint(CLUSTER, head, round_, outcome)
+    return outcome
+
+
+def renew(station, address):
+    """Asks a node for a new epoch, although its plan has not changed."""
+    outcome, seat = Outcome(), station._seats[address]
+    seat.change(outcome).renewing = True
+    seat.order(wire.RENEWAL, b"", outcome)
+    return outcome
 
 
 def heats(*outcomes):

@@ -88,16 +88,8 @@ class Channel:
         rest = _EXACT.remainder_near(value, self.resolution)
         return int(_EXACT.divide_int(_EXACT.subtract(value, rest), self.resolution))
 
-    def encode(self, value: Decimal | None) -> int:
-        steps = self.scale(value)
-        if steps == _NO_READING:
-            return Flag.NO_READING.value
-        if not self.lowest <= steps <= self.highest:
-            return Flag.BELOW_RANGE.value if steps < self.lowest else Flag.ABOVE_RANGE.value
-        return _FIRST_VALUE + steps - self.lowest
-
     def decode(self, code: int) -> Value:
-        """Raises InputError for a code that `encode` never gives."""
+        """Raises InputError for a code that no honest node seals."""
         steps = code - _FIRST_VALUE + self.lowest
         if code < 0 or steps > self.highest:
             raise InputError(f"channel {self.name!r} has no such code")
@@ -110,7 +102,7 @@ def slot_size(channels: Iterable[Channel]) -> int:
 
 
 def decode_slot(channels: Sequence[Channel], slot: int) -> dict[str, Value]:
-    """Raises InputError for a slot that `encode_slot` never gives."""
+    """Raises InputError for a slot that no honest node seals."""
     values = {}
     for channel in channels:
         values[channel.name] = channel.decode(slot & (1 << channel.bits) - 1)

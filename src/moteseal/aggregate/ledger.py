@@ -32,6 +32,7 @@ class NodeRecord:
     assignment: bytes = b""
     """The last order, if it was an assignment."""
     renewing: bool = False
+    """Asks the node for a new epoch until one comes. Stored ledgers have it; no command sets it."""
     newest_round: int = 0
     seen: int = 0
     """Bit i says that round `newest_round - i` is settled. It has at most WINDOW bits."""

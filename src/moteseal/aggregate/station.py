@@ -98,21 +98,6 @@ class Station:
                 self._watch(seat, round_, outcome)
         return outcome
 
-    def appoint(self, cluster: int, head: int, round_: int) -> Outcome:
-        """Moves the head's role, between rounds. Every epoch goes on."""
-        outcome = _begin(round_)
-        self._appoint(cluster, head, round_, outcome)
-        return outcome
-
-    def renew(self, address: int) -> Outcome:
-        """Asks a node for a new epoch. `advance` asks again until it comes, or this one expires."""
-        if address not in self._seats:
-            raise InputError(f"there is no node {address}")
-        outcome, seat = Outcome(), self._seats[address]
-        seat.change(outcome).renewing = True
-        seat.order(wire.RENEWAL, b"", outcome)
-        return outcome
-
     def _change(self, cluster: int, outcome: Outcome) -> ClusterRecord:
         """The record, noted as one to store."""
         record = outcome.changed.clusters[cluster] = self.ledger.clusters[cluster]
@@ -121,8 +106,6 @@ class Station:
     def _appoint(self, cluster: int, head: int, round_: int, outcome: Outcome) -> None:
         if head == self.head_of(cluster):
             return
-        if head not in self._clusters[cluster][0].cluster.heads:
-            raise InputError(f"node {head} cannot be the head of cluster {cluster}")
         record = self._change(cluster, outcome)
         record.terms = [*record.terms, (round_, head)][-_TERMS_KEPT:]
         for seat in self._clusters[cluster]:

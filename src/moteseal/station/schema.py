@@ -91,9 +91,7 @@ bundles = Table(
     metadata,
     Column("digest", LargeBinary, primary_key=True),  # the SHA-256 of `message`
     Column("message", LargeBinary, nullable=False),
-    Column(
-        "certificates", LargeBinary, nullable=False
-    ),  # each signer's certificates.digest, joined
+    Column("certificates", LargeBinary, nullable=False),  # the signers' digests, joined
 )
 
 certificates = Table(

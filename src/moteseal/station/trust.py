@@ -47,9 +47,6 @@ class SignedReport:
 class SignedFailure:
     node: str
     report: wire.FailureReport
-    key_id: bytes
-    suspect: str | None
-    """The node that has the suspect's address, which any radio could have borrowed."""
 
 
 class Trust:
@@ -147,14 +144,9 @@ class Trust:
             report = wire.open_report(frame, key)
         except NotAuthenticError as error:
             raise RefusedError(Reason.SIGNATURE, str(error)) from None
-        key_id = hashlib.sha256(b"moteseal station key ID 1" + key).digest()
-        return SignedFailure(names[address], report, key_id, names.get(report.suspect))
+        return SignedFailure(names[address], report)
 
     def revoked(self) -> frozenset[int]:
         """The addresses whose keys have been revoked since the site was exported."""
         self._crl.refresh_after()
         return self._crl.revoked_addresses
-
-    def refresh(self) -> None:
-        """Asks for the CRL now. If that fails, the last one holds until it runs out."""
-        self._crl.refresh()

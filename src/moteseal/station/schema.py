@@ -1,4 +1,4 @@
-"""The station's tables, as docs/operating/station.md describes them.
+"""The station's tables.
 
 Every time is a count of microseconds since 1970, in UTC. A node is known by its name.
 """
@@ -33,7 +33,7 @@ _NOT_A_FILE = re.compile(r"^\w[\w+]+:/|password\s*=")
 
 metadata = sql.MetaData()
 
-readings = Table(
+readings = Table(  # one value each; a lost packet has no row
     "readings",
     metadata,
     Column("id", _ID, primary_key=True),
@@ -86,7 +86,7 @@ reports = Table(
     Index("reports_once", "node", "counter", "signer", "variant", unique=True),
 )
 
-bundles = Table(
+bundles = Table(  # those that brought a new report
     "bundles",
     metadata,
     Column("digest", LargeBinary, primary_key=True),  # the SHA-256 of `message`
@@ -155,7 +155,7 @@ heads = Table(  # a cluster's row with the highest id names its present head
     Column("node", Text, nullable=False),
 )
 
-ledgers = Table(
+ledgers = Table(  # see store/ledgers.py
     "ledgers",
     metadata,
     Column("cluster", Integer, primary_key=True, autoincrement=False),
@@ -172,7 +172,7 @@ station = Table(  # one row
     Column("last_order", BigInteger, nullable=False),
 )
 
-orders = Table(
+orders = Table(  # recent ones, which any worker can pass to gateways
     "orders",
     metadata,
     Column("id", _ID, primary_key=True, autoincrement=False),
@@ -180,7 +180,7 @@ orders = Table(
     Column("frame", LargeBinary, nullable=False),
 )
 
-outbox = Table(
+outbox = Table(  # what waits to be republished
     "outbox",
     metadata,
     Column("id", _ID, primary_key=True),

@@ -1,3 +1,7 @@
+/* Verifying uses the Frobenius map, but signing uses the comb. On the ATmega128 at its default
+ * speed, a tau-adic comb would save about 165,000 cycles by count (126M + 144S against 164M +
+ * 110S), spend about 140,000 on conversion, and need a new proof that no addition is exceptional.
+ * It would be faster at speeds 1 and 2, which double more often. */
 #include "moteseal/sect163k1.h"
 
 #ifdef MOTESEAL_INSECURE

@@ -8,14 +8,23 @@ from random import Random
 from typing import Any
 
 from moteseal.aggregate import Channel, wire
-from moteseal.bench.firmware_steps import STARTING, after_starting, harness, require, step
-from moteseal.bench.trials import Checked, Operation, Output, Placed, Prepared, Trial, random_key
+from moteseal.bench.firmware_steps import STARTING, after_starting, harness, step
+from moteseal.bench.trials import (
+    Checked,
+    Operation,
+    Output,
+    Placed,
+    Prepared,
+    Trial,
+    random_key,
+    require,
+)
 from moteseal.boards.monitor import Monitor, Word
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.native import ffi, lib
 
 _CHANNELS = [Channel("level", "", Decimal(-2000), Decimal(2000), Decimal(1))] * 4
-SLOTS, _SLOT_SIZE = 14, 6
+_SLOTS, _SLOT_SIZE = 14, 6
 _ADDRESS = _CLUSTER = 1
 _ROUNDS = range(1, 1 << 20)
 _MOST_KEPT = 128  # by a head, on any board
@@ -47,7 +56,7 @@ def _offer(random: Random) -> tuple[Any, bytes, tuple[bytes, bytes, bytes]]:
     return member, bytes(frame), inputs
 
 
-def _assigned(random: Random, slot: int | None = None, slots: int = SLOTS) -> Any:
+def _assigned(random: Random, slot: int | None = None, slots: int = _SLOTS) -> Any:
     """Members who are given their slots share one link key, and so one cluster."""
     member, frame, (credentials, epoch, secret) = _offer(random)
     state, shared = (ffi.new("uint8_t[]", lib.MOTESEAL_P256_COORDINATE_SIZE) for _ in range(2))
@@ -93,7 +102,7 @@ def _add(random: Random) -> Trial:
     member = _assigned(random)
     packet = _sealed(member, round_, _values(random))
     before = struct.pack(">BHI", wire.AGGREGATE, _CLUSTER, round_).ljust(wire.FRAME_MAX, b"\0")
-    empty_size = wire.aggregate_size(SLOTS, _SLOT_SIZE) - SLOTS * (1 + _SLOT_SIZE)
+    empty_size = wire.aggregate_size(_SLOTS, _SLOT_SIZE) - _SLOTS * (1 + _SLOT_SIZE)
     after, size = ffi.new(f"uint8_t[{len(before)}]", before), ffi.new("uint8_t *", empty_size)
     _succeed(lib.moteseal_aggregate_add(member, after, size, packet, len(packet)))
     outputs = Output(bytes(after), before), Output(_bytes(size), bytes([empty_size]))
@@ -133,7 +142,7 @@ def _busy_head(random: Random, slots: int) -> tuple[bytes, list[bytes], int, Pre
 
 
 def _keep(random: Random) -> Trial:
-    head, packets, round_, fill = _busy_head(random, SLOTS)
+    head, packets, round_, fill = _busy_head(random, _SLOTS)
     return head, packets[-1], len(packets[-1]), Word(round_), fill
 
 
@@ -191,5 +200,5 @@ OPERATIONS = (
         for name, trial in (("aggregate-keep-first", _keep_first), ("aggregate-keep", _keep))
     ),
     _combining("aggregate-combine-one", 1),
-    _combining("aggregate-combine-full", SLOTS),
+    _combining("aggregate-combine-full", _SLOTS),
 )

@@ -13,13 +13,14 @@ from moteseal.bench.trials import (
     Prepared,
     Trial,
     random_key,
+    require,
+    start_in_ram,
 )
 from moteseal.boards.build import FIRMWARE
 from moteseal.boards.monitor import Monitor
 from moteseal.bpv.parameters import Parameters
 from moteseal.bpv.table import encode_table
-from moteseal.errors import InputError
-from moteseal.identity import SEED_SIZE, Identity
+from moteseal.identity import SEED_SIZE, Identity, build_settings
 from moteseal.keys import SecretKey, Suite, find_curve, find_suite
 from moteseal.native import curve_symbol, lib
 
@@ -35,7 +36,7 @@ def harness(suite: Suite) -> Harness:
     return Harness(
         FIRMWARE / "bpv_bench" / "harness.c",
         (*symbols, curve_symbol(suite.curve, "bpv_open")),
-        () if suite.code == lib.MOTESEAL_ECDSA_P256 else (f"-DMOTESEAL_SCHEME={suite.code}",),
+        build_settings(suite),
     )
 
 
@@ -53,10 +54,8 @@ def start_node(
         return bytes(chip[address : address + size]) if letter == b"R" else b""
 
     monitor.serve = serve
+    start_in_ram(monitor, identity, internal)
     symbol = monitor.image.symbol
-    storage = symbol("harness_storage")
-    monitor.write(storage.address, identity.storage_image().ljust(storage.size, b"\xff"))
-    _succeed(monitor, "harness_start", internal)
     return symbol("harness_node").address, symbol("harness_store").address
 
 
@@ -64,13 +63,8 @@ def open_table(monitor: Monitor, identity: Identity, table: bytes, *, internal: 
     """On a new node. Returns the address of its moteseal_bpv."""
     node, store = start_node(monitor, identity, bytearray(table), internal=internal)
     bpv = monitor.image.symbol("harness_bpv").address
-    _succeed(monitor, curve_symbol(identity.suite.curve, "bpv_open"), bpv, node, store)
+    require(monitor, curve_symbol(identity.suite.curve, "bpv_open"), bpv, node, store)
     return bpv
-
-
-def _succeed(monitor: Monitor, function: str, *arguments: int) -> None:
-    if status := monitor.call(function, *arguments) & 0xFF:
-        raise InputError(f"{function} failed with status {status}")
 
 
 @cache

@@ -12,11 +12,13 @@ from moteseal.bench.trials import (
     Prepared,
     Trial,
     random_key,
+    require,
+    start_in_ram,
 )
 from moteseal.boards.build import FIRMWARE
 from moteseal.boards.monitor import Monitor
 from moteseal.errors import InputError
-from moteseal.identity import SEED_SIZE, Identity
+from moteseal.identity import SEED_SIZE, Identity, build_settings
 from moteseal.keys import SecretKey, Suite, find_suite
 from moteseal.native import ffi, lib
 
@@ -27,31 +29,26 @@ _FILL = "harness_fill"
 
 def harness(suite: Suite, entry: str | None = None) -> Harness:
     symbols = "harness_start", "harness_storage", "harness_pool", "harness_coupon", _FILL, _IS_FULL
-    flags = () if suite.code == lib.MOTESEAL_ECDSA_P256 else (f"-DMOTESEAL_SCHEME={suite.code}",)
-    return Harness(FIRMWARE / "coupon_bench" / "harness.c", symbols, flags, entry)
+    return Harness(FIRMWARE / "coupon_bench" / "harness.c", symbols, build_settings(suite), entry)
 
 
 def start_pool(monitor: Monitor, identity: Identity) -> int:
     """Starts a new node in the harness. Returns the address of its empty pool."""
-    storage = monitor.image.symbol("harness_storage")
-    monitor.write(storage.address, identity.storage_image().ljust(storage.size, b"\xff"))
-    if status := monitor.call("harness_start") & 0xFF:
-        raise InputError(f"the pool did not start on {monitor.image.board.name}: status {status}")
+    start_in_ram(monitor, identity)
     return monitor.image.symbol("harness_pool").address
 
 
-def step_costs(monitor: Monitor, pool: int) -> list[int]:
+def _step_costs(monitor: Monitor, pool: int) -> list[int]:
     """Fills the pool."""
     costs = []
     while not monitor.call(_IS_FULL, pool) & 0xFF:
-        if status := monitor.call(STEP, pool) & 0xFF:
-            raise InputError(f"a step failed on {monitor.image.board.name}: status {status}")
+        require(monitor, STEP, pool)
         costs.append(monitor.measurement.cost)
     return costs
 
 
 def _before_longest_step(monitor: Monitor, identity: Identity) -> int:
-    costs = step_costs(monitor, start_pool(monitor, identity))
+    costs = _step_costs(monitor, start_pool(monitor, identity))
     pool = start_pool(monitor, identity)
     for _ in range(costs.index(max(costs))):
         monitor.call(STEP, pool)

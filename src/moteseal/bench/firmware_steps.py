@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from random import Random
 
-from moteseal.bench.trials import Checked, Harness, Operation, Prepared, Trial, random_key
+from moteseal.bench.trials import Checked, Harness, Operation, Prepared, Trial, random_key, require
 from moteseal.boards.build import FIRMWARE
-from moteseal.boards.monitor import Argument, Monitor
-from moteseal.errors import InputError
+from moteseal.boards.monitor import Monitor
 from moteseal.identity import SEED_SIZE, Identity
 
 STARTING = ("harness_start", "harness_lease")
@@ -17,11 +16,6 @@ _REPORT_ROOM = 256
 
 def harness(entry: str, *others: str) -> Harness:
     return Harness(FIRMWARE / "node_bench" / "harness.c", (entry, *others), (), entry)
-
-
-def require(monitor: Monitor, function: str, *arguments: Argument) -> None:
-    if status := monitor.call(function, *arguments) & 0xFF:
-        raise InputError(f"{function} failed on {monitor.image.board.name}: status {status}")
 
 
 def after_starting(random: Random, argument: int, *, leased: bool = True) -> Prepared:

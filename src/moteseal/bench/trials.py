@@ -6,7 +6,9 @@ from enum import Enum, auto
 from pathlib import Path
 from random import Random
 
-from moteseal.boards.monitor import Monitor
+from moteseal.boards.monitor import Argument, Monitor
+from moteseal.errors import InputError
+from moteseal.identity import Identity
 from moteseal.keys import SecretKey, Suite, find_curve
 
 MESSAGE_SIZE = 32
@@ -39,7 +41,7 @@ class Harness:
 
     source: Path
     symbols: tuple[str, ...]
-    flags: tuple[str, ...]
+    flags: Sequence[str]
     entry: str | None = None  # called in place of the operation's function, which it repeats
 
 
@@ -64,6 +66,19 @@ class Operation:
     table: Callable[[int], bytes] = lambda speed: b""
     suite: Suite | None = None  # of a call that signs, which some boards lack the RAM for
     harness: Harness | None = None
+
+
+def require(monitor: Monitor, function: str, *arguments: Argument) -> None:
+    """Calls a function that returns a status."""
+    if status := monitor.call(function, *arguments) & 0xFF:
+        raise InputError(f"{function} failed on {monitor.image.board.name}: status {status}")
+
+
+def start_in_ram(monitor: Monitor, identity: Identity, *arguments: int) -> None:
+    """Starts a new node in a harness that uses firmware/common/ram_node.h."""
+    storage = monitor.image.symbol("harness_storage")
+    monitor.write(storage.address, identity.storage_image().ljust(storage.size, b"\xff"))
+    require(monitor, "harness_start", *arguments)
 
 
 def random_key(curve: str, random: Random, scheme: str = "ecdsa") -> SecretKey:

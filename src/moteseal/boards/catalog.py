@@ -1,4 +1,4 @@
-"""The boards. docs/performance.md gives the source of each clock and power figure."""
+"""The boards. docs/boards.md explains each clock and power figure."""
 
 import shutil
 import subprocess

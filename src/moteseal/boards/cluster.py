@@ -14,8 +14,8 @@ from moteseal.boards.board import Board
 from moteseal.boards.commands import build_provisioned
 from moteseal.boards.emulator import Emulator
 from moteseal.boards.image import Image
-from moteseal.boards.sensors import SampleError, require_started
-from moteseal.boards.stored import stored_name, stored_suite
+from moteseal.boards.sensors import SampleError
+from moteseal.boards.stored import require_started, stored_name, stored_suite
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.command.wire import NETWORK_ID_SIZE, Provisioning
 from moteseal.errors import InputError

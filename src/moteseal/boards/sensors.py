@@ -12,6 +12,7 @@ from pathlib import Path
 
 from moteseal.boards.catalog import Board
 from moteseal.boards.emulator import ProbeProcess
+from moteseal.boards.stored import COMMAND_FAILURES, require_started
 from moteseal.errors import InputError
 from moteseal.native import lib
 from moteseal.report import Layout, Reading, check_name, check_unit, split_decimal, to_microseconds
@@ -28,21 +29,6 @@ _ENERGY = 4
 _PLENTY = 2**32 - 1  # microjoules
 _NO_READING = -(2**31)  # MOTESEAL_COMPACT_NO_READING
 
-NOT_PROVISIONED = "the node is not provisioned; write one with `fleet export --format eeprom`"
-DAMAGED = "its identity or counter is damaged; export the node anew"
-TOO_NEW = "it was written by a newer moteseal"
-_START_FAILURES = {
-    lib.MOTESEAL_NOT_PROVISIONED: NOT_PROVISIONED,
-    lib.MOTESEAL_STORAGE_FAILED: DAMAGED,
-    lib.MOTESEAL_UNKNOWN_VERSION: TOO_NEW,
-    lib.MOTESEAL_WRONG_SCHEME: "its identity is for a scheme that this firmware lacks",
-    lib.MOTESEAL_NO_ROOM: "the board has too little storage",
-}
-_COMMAND_FAILURES = {
-    **_START_FAILURES,
-    lib.MOTESEAL_NOT_PROVISIONED: "the node is not provisioned for commands",
-    lib.MOTESEAL_STORAGE_FAILED: "its record of commands is damaged; export the node anew",
-}
 _SIGNING_FAILURES = {
     lib.MOTESEAL_BAD_INPUT: "the sample is outside the limits of a report",
     lib.MOTESEAL_BAD_KEY: "the node's key is unusable",
@@ -110,7 +96,7 @@ class Sensors:
 
     def await_commands(self) -> None:
         """The next step for a node that takes commands. Raises InputError if it cannot."""
-        require_started(self._storage, self._probe.receive()[0], _COMMAND_FAILURES)
+        require_started(self._storage, self._probe.receive()[0], COMMAND_FAILURES)
 
     def obeyed(self) -> list[Obeyed]:
         """The commands since the last call. Any thread may ask.
@@ -181,11 +167,6 @@ class Sensors:
             raise SampleError(
                 f"the sample has {needed} {what}; the {self.board.name} node takes {limit}"
             )
-
-
-def require_started(storage: Path, status: int, causes: dict[int, str] = _START_FAILURES) -> None:
-    if status != lib.MOTESEAL_OK:
-        raise InputError(f"{storage}: {causes.get(status, f'status {status}')}")
 
 
 def _require_success(status: int) -> None:

@@ -3,14 +3,36 @@
 import zlib
 from pathlib import Path
 
-from moteseal.boards.sensors import DAMAGED, NOT_PROVISIONED, TOO_NEW
 from moteseal.certificates import load_certificate, to_der
 from moteseal.errors import InputError
 from moteseal.identity import STORAGE_MAGIC, STORAGE_VERSION
 from moteseal.keys import SUITES, SecretKey, Suite, naming, parse_public_key
+from moteseal.native import lib
 from moteseal.report.layout import Layout, layout_of
 
 _VERSION, _SCHEME, _NAME, _SECRET, _CHECKSUM = 8, 9, slice(12, 44), slice(44, 76), slice(108, 112)
+
+_NOT_PROVISIONED = "the node is not provisioned; write one with `fleet export --format eeprom`"
+_DAMAGED = "its identity or counter is damaged; export the node anew"
+_TOO_NEW = "it was written by a newer moteseal"
+_START_FAILURES = {
+    lib.MOTESEAL_NOT_PROVISIONED: _NOT_PROVISIONED,
+    lib.MOTESEAL_STORAGE_FAILED: _DAMAGED,
+    lib.MOTESEAL_UNKNOWN_VERSION: _TOO_NEW,
+    lib.MOTESEAL_WRONG_SCHEME: "its identity is for a scheme that this firmware lacks",
+    lib.MOTESEAL_NO_ROOM: "the board has too little storage",
+}
+COMMAND_FAILURES = {
+    **_START_FAILURES,
+    lib.MOTESEAL_NOT_PROVISIONED: "the node is not provisioned for commands",
+    lib.MOTESEAL_STORAGE_FAILED: "its record of commands is damaged; export the node anew",
+}
+
+
+def require_started(storage: Path, status: int, causes: dict[int, str] = _START_FAILURES) -> None:
+    """Names what a node has found wrong with its storage."""
+    if status != lib.MOTESEAL_OK:
+        raise InputError(f"{storage}: {causes.get(status, f'status {status}')}")
 
 
 def stored_name(storage: Path) -> str:
@@ -22,7 +44,7 @@ def stored_suite(storage: Path) -> Suite:
     for suite in SUITES:
         if suite.code == code:
             return suite
-    raise InputError(f"{storage}: {TOO_NEW}")
+    raise InputError(f"{storage}: {_TOO_NEW}")
 
 
 def stored_key(storage: Path) -> SecretKey:
@@ -51,9 +73,9 @@ def _read_head(storage: Path) -> bytes:
     except OSError as error:
         raise InputError(f"{storage}: {error.strerror}") from None
     if not head.startswith(STORAGE_MAGIC):
-        raise InputError(f"{storage}: {NOT_PROVISIONED}")
+        raise InputError(f"{storage}: {_NOT_PROVISIONED}")
     if head[_VERSION] != STORAGE_VERSION:
-        raise InputError(f"{storage}: {TOO_NEW}")
+        raise InputError(f"{storage}: {_TOO_NEW}")
     if head[_CHECKSUM] != zlib.crc32(head[: _CHECKSUM.start]).to_bytes(4):
-        raise InputError(f"{storage}: {DAMAGED}")
+        raise InputError(f"{storage}: {_DAMAGED}")
     return head

@@ -144,6 +144,8 @@ def test_keys_and_choices_may_have_any_case(read):
         ('topology = "3x2"', r'positions = "data\floor.csv"', 3, "write a path with /"),
         ('topology = "3x2"', r'positions = "C:\Users\a.csv"', 3, "write a path with /"),
         ('name = "Café"', "seeds = true", 1, "seeds = true must be a whole number"),
+        ('"Café"', "0x" + "f" * 20, 1, "this number is too large"),
+        ('"Café"', "[{" + "a." * 20 + "a = 1}]", 1, "nested too deeply"),
         ('name = "Café"', "colour = 1\nversion = 2", 2, "which reads version = 1"),
         ("[reports]", '[candidates]\nschemes = "bls-bn158"\n[reports]', 10, "needs --insecure"),
         ("[reports]", '[candidates]\nschemes = ["shnorr"]\n[reports]', 10, "mean schnorr?"),
@@ -177,6 +179,20 @@ def test_weak_candidates_are_read_when_allowed(read):
     assert chosen.command_modes == ("paper-basic",)
 
 
+@pytest.mark.parametrize(
+    ("choice", "words"),
+    [
+        ('schemes = "bls-ss353"', "is not measured on the nrf51822"),
+        ('commands = "paper-basic"', "is not measured on the nrf51822"),
+        ('commands = "paper-enhanced"', "needs a node with 4 neighbours"),
+    ],
+)
+def test_a_candidate_that_cannot_be_simulated_is_named_with_its_line(read, choice, words):
+    text = BASE.replace("telosb", "nrf51822") + '[commands]\nevery = "1 d"'
+    with pytest.raises(InputError, match=f"line 14: candidates.* {words}"):
+        read(f"{text}\n[candidates]\n{choice}", insecure=True)
+
+
 def test_positions_are_found_beside_the_scenario_and_read_with_its_hints(read):
     hints = '[network.format]\ncolumns = ["y", "x", "node"]\ndecimal = ","\n'
     scenario = read(FROM_FILE + hints, floor="0;1,500;hall\n2;3,250;lab\n")
@@ -188,6 +204,12 @@ def test_positions_are_found_beside_the_scenario_and_read_with_its_hints(read):
 def test_advice_on_a_table_names_keys_and_not_options(read):
     with pytest.raises(InputError, match=r"network\.format\.columns can name them"):
         read(FROM_FILE, floor="node,east,north\na,1,2\n")
+
+
+@pytest.mark.parametrize("hint", ['separator = ";;"', r'encoding = "\u0000"', 'encoding = "hex"'])
+def test_a_bad_hint_is_named_with_its_line(read, hint):
+    with pytest.raises(InputError, match=rf"site\.toml, line 1[12]: .*{hint.split()[0]}"):
+        read(f"{FROM_FILE}[network.format]\n{hint}", floor="node,x,y\na,1,2\n")
 
 
 def test_the_advised_range_is_the_least_that_connects(read):

@@ -7,9 +7,11 @@ from moteseal.keys.suites import SUITES, Suite
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
 from moteseal.simulate.command.node import operations
 from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.energy import Mote
 from moteseal.simulate.plan.fit import Fit, fit
 from moteseal.simulate.plan.messages import Carrier
 from moteseal.simulate.plan.scenario import Scenario
+from moteseal.simulate.topology import Topology
 
 _ENHANCED_NEIGHBOURS = 4  # the paper's equation 5, to withstand one captured node
 
@@ -71,13 +73,30 @@ def list_options(scenario: Scenario) -> list[Option]:
     return options
 
 
+def suite_obstacle(suite: Suite, mote: Mote) -> str | None:
+    """Why it cannot be simulated, as the rest of a sentence."""
+    return _unmeasured([f"{suite.name}-sign"], mote)
+
+
+def mode_obstacle(mode: str, mote: Mote, layout: Topology) -> str | None:
+    """Why it cannot be simulated, as the rest of a sentence."""
+    if mode == "paper-enhanced" and max(map(len, layout.neighbours)) < _ENHANCED_NEIGHBOURS:
+        return f"needs a node with {_ENHANCED_NEIGHBOURS} neighbours"
+    return _unmeasured(operations("secp160r1"), mote) if mode in PAPER_MODES else None
+
+
+def _unmeasured(needed: list[str], mote: Mote) -> str | None:
+    known = UnitCosts.measured(mote).seconds
+    return None if all(op in known for op in needed) else f"is not measured on the {mote.name}"
+
+
 def _signings(scenario: Scenario) -> list[tuple[Suite | None, bool]]:
     """Each suite, and whether relays bundle its reports."""
     known = UnitCosts.measured(scenario.mote).seconds
     asked = scenario.candidates.suites or [
         suite
         for suite in SUITES
-        if (suite.safe or scenario.insecure) and f"{suite.name}-sign" in known
+        if (suite.safe or scenario.insecure) and not suite_obstacle(suite, scenario.mote)
     ]
     relayed = max(scenario.topology.hops().values()) > 1
     return [
@@ -90,9 +109,9 @@ def _signings(scenario: Scenario) -> list[tuple[Suite | None, bool]]:
 def _modes(scenario: Scenario) -> list[str | None]:
     if scenario.commands is None:
         return [None]
-    measured = set(operations("secp160r1")) <= set(UnitCosts.measured(scenario.mote).seconds)
-    allowed = SAFE_MODES | PAPER_MODES if scenario.insecure and measured else dict(SAFE_MODES)
-    if max(map(len, scenario.topology.neighbours)) < _ENHANCED_NEIGHBOURS:
-        allowed.pop("paper-enhanced", None)
-    asked = scenario.candidates.command_modes or allowed
+    asked = scenario.candidates.command_modes or [
+        mode
+        for mode in (SAFE_MODES | PAPER_MODES if scenario.insecure else SAFE_MODES)
+        if not mode_obstacle(mode, scenario.mote, scenario.topology)
+    ]
     return [mode for mode in SAFE_MODES | PAPER_MODES if mode in asked]

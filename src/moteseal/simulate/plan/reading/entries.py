@@ -17,7 +17,7 @@ _MAX_SIZE = 1 << 16
 _MOST_LINES = 1000
 _MOST_LINES_OF_VALUE = 100
 _LONGEST_LINE = 4096  # tomllib's time is quadratic in the parts of a dotted key
-_DEEPEST_KEY = 8
+_DEEPEST = 8  # tables and lists within each other
 _FENCE = re.compile(r"```(?:toml)?\s*")
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
 _ADVICE = (
@@ -78,6 +78,8 @@ def _entries(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, Key, objec
             statement = tomllib.loads("\n".join(lines[start:end]))
         except tomllib.TOMLDecodeError:
             continue
+        if problem := next(_excesses(statement), None):
+            raise line_error(path, start + 1, problem)
         is_header = lines[start].lstrip().startswith("[")
         for key, raw in _flattened(statement, () if is_header else table):
             yield start + 1, key, raw
@@ -86,8 +88,19 @@ def _entries(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, Key, objec
         start = end
 
 
+def _excesses(raw: object, depth: int = 0) -> Iterator[str]:
+    """tomllib takes values that Python then fails to turn into text."""
+    if depth > _DEEPEST:
+        yield "this is nested too deeply"
+    elif isinstance(raw, int) and raw.bit_length() > 64:
+        yield "this number is too large"
+    elif isinstance(raw, dict | list):
+        for item in raw.values() if isinstance(raw, dict) else raw:
+            yield from _excesses(item, depth + 1)
+
+
 def _flattened(table: Mapping[str, Any], prefix: Key) -> Iterator[tuple[Key, object]]:
     for name, raw in table.items():
         yield (*prefix, name), raw
-        if isinstance(raw, dict) and len(prefix) < _DEEPEST_KEY:
+        if isinstance(raw, dict):
             yield from _flattened(raw, (*prefix, name))

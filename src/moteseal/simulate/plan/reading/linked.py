@@ -34,7 +34,9 @@ def read_linked(
     try:
         content, notes = read(path, hints)
     except InputError as error:
-        raise InputError(naming_keys(str(error))) from None
+        problem = naming_keys(str(error))
+        # A refusal that does not name the table is of a hint.
+        raise (InputError if str(path) in problem else section.error)(problem) from None
     document.notes += [f"{path.name}: {naming_keys(note)}" for note in notes]
     return content
 
@@ -46,6 +48,17 @@ def _hints(section: Section) -> Hints:
             hints[key] = value.choice(_CHOICES[key])
         elif key in ("columns", "missing"):
             hints[key] = tuple(str(item.raw) for item in value.each())
+        elif key == "encoding":
+            hints[key] = _encoding(value)
         else:
             hints[key] = value.raw if value.raw in (" ", "\t") else value.text()
     return Hints(**hints)
+
+
+def _encoding(value: Value) -> str:
+    name = value.text()
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise value.error("is not a known text encoding") from None
+    return name

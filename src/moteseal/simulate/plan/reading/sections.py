@@ -1,5 +1,6 @@
 """From a scenario file's sections to a Scenario."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -54,7 +55,7 @@ def read_scenario(path: Path, insecure: bool = False) -> Scenario:
     if "network" not in document:
         raise InputError(f"{path} has no [network]; `moteseal plan --example office` shows one")
     name, seeds = top.get("name"), top.get("seeds")
-    return Scenario(
+    scenario = Scenario(
         name=name.text() if name else path.stem,
         seeds=seeds.count(2, 1000) if seeds else Scenario.seeds,
         topology=network.read_network(document),
@@ -62,10 +63,10 @@ def read_scenario(path: Path, insecure: bool = False) -> Scenario:
         radio=_radio(document["radio"]),
         harvest=weather.read_harvest(document) if "weather" in document else None,
         **_traffic(document),
-        candidates=candidates.read_candidates(document, insecure),
         insecure=insecure,
         notes=tuple(document.notes),  # last, since reading the rest adds to them
     )
+    return replace(scenario, candidates=candidates.read_candidates(document, scenario))
 
 
 def _node(node: Section) -> dict[str, Any]:

@@ -11,12 +11,11 @@ import pytest
 
 from moteseal.errors import InputError
 from moteseal.simulate.aggregate import Scenario, output, simulate
-from moteseal.simulate.aggregate.network import square_layout
 from moteseal.simulate.aggregate.outcome import count_wrong
 from moteseal.simulate.aggregate.rounds import into_rounds
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES
-from moteseal.simulate.topology import Topology, grid
+from moteseal.simulate.topology import Topology, grid, square_layout
 from moteseal.tables.readings import Sample
 from support.command import moteseal, refusal
 

@@ -104,6 +104,11 @@ def test_a_mote_is_in_one_state_at_a_time():
     assert meter.joules(MOTES["micaz"], 0, 2)[State.ACTIVE] == pytest.approx(3 * 0.0276)
 
 
+def test_the_telosbs_radio_and_processor_add_up_to_its_data_sheet():
+    milliamps = MOTES["telosb"].milliamps
+    assert (milliamps[State.TRANSMIT], milliamps[State.RECEIVE]) == pytest.approx((19.5, 21.8))
+
+
 def test_unit_costs_can_be_replaced_but_not_misspelt():
     costs = UnitCosts.measured(MOTES["micaz"])
     assert costs.replacing({"ecdsa-p256-sign": 2}).of({"ecdsa-p256-sign": 3}) == 6

@@ -134,12 +134,8 @@ def _generate(name: str | None, nodes: int | None, seed: int) -> "Topology":
         raise InputError("a random layout needs --nodes")
     if name and _GRID_SIZE.fullmatch(name):
         return topology.grid(*map(int, name.split("x")))
-    if name == "circle":
-        return topology.circle()
-    if name == "3d-grid":
-        return topology.cubes()
-    if name in (None, "grid"):
-        return topology.grid()
+    if layout := topology.PAPERS_LAYOUTS.get("grid" if name is None else name):
+        return layout
     raise InputError(f"unknown topology {name!r}; choose {_LAYOUTS}")
 
 

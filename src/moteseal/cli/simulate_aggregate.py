@@ -60,8 +60,8 @@ def aggregate(
 ) -> None:
     """Collect a file's readings by concealed aggregation, and give the bytes and energy."""
     from moteseal.simulate.aggregate import Scenario, output, simulate
-    from moteseal.simulate.aggregate.network import square_layout
     from moteseal.simulate.energy import find_mote
+    from moteseal.simulate.topology import square_layout
     from moteseal.tables.readings import read_readings
 
     if positions_table.given and positions is None:

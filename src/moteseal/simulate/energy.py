@@ -2,8 +2,10 @@
 
 from array import array
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
+from typing import Self
 
 from moteseal.boards.catalog import BOARDS, Board
 from moteseal.errors import InputError
@@ -33,56 +35,61 @@ class Mote:
     def watts(self, state: State) -> float:
         return self.volts * self.milliamps[state] / 1000
 
+    def drawing(self, watts: Mapping[State, float]) -> Self:
+        return replace(self, milliamps={state: 1000 * w / self.volts for state, w in watts.items()})
 
-def _with_cc2420(name: str, board: Board, sleep_ma: float, word_s: float, erase_s: float) -> Mote:
-    """A chip without an IEEE 802.15.4 radio of its own, given the TelosB's."""
-    volts, transmit_ma, receive_ma = 3.0, 19.5 - 1.8, 21.8 - 1.8
-    processor_ma = 1000 * board.active_watts / volts
+    def computing_at(self, milliamps: float) -> Self:
+        return replace(self, milliamps={**self.milliamps, State.ACTIVE: milliamps})
+
+
+_MICAZ = Mote(
+    "micaz",
+    BOARDS["atmega128"],
+    volts=3.0,
+    milliamps={
+        State.TRANSMIT: 26.4,
+        State.ACTIVE: 27.6,
+        State.RECEIVE: 25.53,
+        State.STANDBY: 0.002,
+        State.IDLE: 22.0,
+    },
+    write_s=8.448e-3,
+    erase_s=0.0,
+)
+
+# The TelosB's radio alone: the data sheet's 19.5 and 21.8 mA, less its processor's 1.8.
+_CC2420_VOLTS, _CC2420_TRANSMIT_MA, _CC2420_RECEIVE_MA = 3.0, 17.7, 20.0
+
+
+def _with_cc2420(
+    name: str, board: Board, *, idle_ma: float, sleep_ma: float, write_s: float, erase_s: float
+) -> Mote:
+    """`idle_ma` is the processor's, while the radio listens."""
+    processor_ma = 1000 * board.active_watts / _CC2420_VOLTS
     milliamps = {
-        State.TRANSMIT: transmit_ma + processor_ma,
-        State.ACTIVE: receive_ma + processor_ma,
-        State.RECEIVE: receive_ma + processor_ma,
+        State.TRANSMIT: _CC2420_TRANSMIT_MA + processor_ma,
+        State.ACTIVE: _CC2420_RECEIVE_MA + processor_ma,
+        State.RECEIVE: _CC2420_RECEIVE_MA + processor_ma,
         State.STANDBY: sleep_ma,
-        State.IDLE: receive_ma + sleep_ma,
+        State.IDLE: _CC2420_RECEIVE_MA + idle_ma,
     }
-    return Mote(name, board, volts, milliamps, word_s / 4, erase_s)
+    return Mote(name, board, _CC2420_VOLTS, milliamps, write_s, erase_s)
 
 
-MOTES = {
-    mote.name: mote
-    for mote in (
-        Mote(
-            "micaz",
-            BOARDS["atmega128"],
-            volts=3.0,
-            milliamps={
-                State.TRANSMIT: 26.4,
-                State.ACTIVE: 27.6,
-                State.RECEIVE: 25.53,
-                State.STANDBY: 0.002,
-                State.IDLE: 22.0,
-            },
-            write_s=8.448e-3,
-            erase_s=0.0,
-        ),
-        Mote(
-            "telosb",
-            BOARDS["msp430"],
-            volts=3.0,
-            milliamps={
-                State.TRANSMIT: 19.5,
-                State.ACTIVE: 21.8,
-                State.RECEIVE: 21.8,
-                State.STANDBY: 0.0051,
-                State.IDLE: 21.8 - 1.8 + 0.0545,
-            },
-            write_s=35 / 2 / 400e3,
-            erase_s=4819 / 400e3,
-        ),
-        _with_cc2420("nrf51822", BOARDS["cortex-m0plus"], 0.005, word_s=46.3e-6, erase_s=22.3e-3),
-        _with_cc2420("nrf52832", BOARDS["cortex-m4"], 0.005, word_s=338e-6, erase_s=89.7e-3),
-    )
-}
+_TELOSB = _with_cc2420(
+    "telosb",
+    BOARDS["msp430"],
+    idle_ma=0.0545,
+    sleep_ma=0.0051,
+    write_s=35 / 2 / 400e3,
+    erase_s=4819 / 400e3,
+)
+# The Nordic chips have no IEEE 802.15.4 radio of their own. They write words of four bytes.
+_nordic = partial(_with_cc2420, idle_ma=0.005, sleep_ma=0.005)
+_NRF51822 = _nordic("nrf51822", BOARDS["cortex-m0plus"], write_s=46.3e-6 / 4, erase_s=22.3e-3)
+_NRF52832 = _nordic("nrf52832", BOARDS["cortex-m4"], write_s=338e-6 / 4, erase_s=89.7e-3)
+
+MOTES = {mote.name: mote for mote in (_MICAZ, _TELOSB, _NRF51822, _NRF52832)}
 
 
 def find_mote(name: str) -> Mote:

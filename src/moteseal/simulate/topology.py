@@ -16,8 +16,17 @@ from moteseal.tables.positions import Point, read_positions
 SPACING_M = 10.0  # of every grid, and the default range of the generated layouts
 MEAN_NEIGHBOURS = 12  # in a random layout at that range, away from its edges
 MOST_NODES = 60_000  # a node's address has 16 bits
+STATION = -1  # in place of a node's index
 
 _ROUNDING = 1 + 1e-9  # so that nodes at 0.1 and 0.4 are within a range of 0.3
+
+
+def address_of(node: int) -> int:
+    return node + 1
+
+
+def index_of(address: int) -> int:
+    return address - address_of(0)
 
 
 class RangeIndex:
@@ -122,6 +131,9 @@ def cubes() -> Topology:
     return _numbered([places[number] for number in sorted(places)], _spaced(-0.5, 0.5, 0.5))
 
 
+PAPERS_LAYOUTS = {"grid": grid(), "circle": circle(), "3d-grid": cubes()}
+
+
 def cubes_from_corner() -> Topology:
     """The same cubes, with a station that reaches only node 1."""
     return replace(cubes(), station=_spaced(-1, 0))
@@ -135,6 +147,13 @@ def scattered(nodes: int, seed: int) -> Topology:
     points = [_spaced(side * chance.random(), side * chance.random()) for _ in range(nodes)]
     centre = _spaced(side / 2, side / 2)
     return _numbered(points, min(points, key=lambda point: math.dist(point, centre)))
+
+
+def square_layout(names: Sequence[str]) -> Topology:
+    """Row by row on a square grid. A radio reaches two places, and the station is in a corner."""
+    side = math.isqrt(len(names) - 1) + 1
+    points = [(SPACING_M * (n % side), SPACING_M * (n // side), 0.0) for n in range(len(names))]
+    return Topology(names, points, 2.5 * SPACING_M, points[0])
 
 
 def read_layout(

@@ -40,7 +40,8 @@ def choose_channels(
         return {node: tuple(c for c in channels if c.name in own) for node, own in names.items()}
 
     if resolution is not None:
-        return by_node({name: _asked(resolution, step) for name, step in exact.items()}), []
+        # Steps finer than a column's own would only carry zeros.
+        return by_node({name: max(resolution, step) for name, step in exact.items()}), []
     steps = {name: _within_32_bits(columns[name], step) for name, step in exact.items()}
     most = lib.MOTESEAL_AGGREGATE_SLOT_SIZE_MAX
     while slot_size(widest := max(by_node(steps).values(), key=slot_size)) > most:
@@ -56,11 +57,6 @@ def choose_channels(
 def _last_digit(values: set[Decimal]) -> Decimal:
     exponents = (int(value.normalize().as_tuple().exponent) for value in values)
     return Decimal(1).scaleb(min(0, *exponents))
-
-
-def _asked(resolution: Decimal, exact: Decimal) -> Decimal:
-    """Steps finer than the column's own would only carry zeros."""
-    return exact if resolution < exact else resolution
 
 
 def _within_32_bits(values: set[Decimal], step: Decimal) -> Decimal:

@@ -8,15 +8,15 @@ from moteseal.aggregate import wire
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.identity import SEED_SIZE, Identity
 from moteseal.native import lib
-from moteseal.simulate.aggregate.network import STATION, Network
+from moteseal.simulate.aggregate.network import Network
 from moteseal.simulate.aggregate.node import Node
 from moteseal.simulate.aggregate.rounds import Round
 from moteseal.simulate.aggregate.scenario import Scenario
-from moteseal.simulate.chance import stream
+from moteseal.simulate.chance import random_secret, stream
 from moteseal.simulate.charges import HASH, LEASE, OFFER, SEAL, STATUS, combining, keeping
-from moteseal.simulate.command.keys import address_of, random_secret
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.storage import Storage
+from moteseal.simulate.topology import STATION, address_of, index_of
 
 OFFERS_PER_ROUND = 4
 STATUS_ROUNDS = 16  # between statuses, as in the firmware, unless a node is given a slot or a head
@@ -30,10 +30,6 @@ _KINDS = {
     wire.SINGLE: "singles",
     wire.STATUS: "statuses",
 }
-
-
-def index_of(address: int) -> int:
-    return address - address_of(0)
 
 
 class Collection:

@@ -1,17 +1,13 @@
 """Scheduled frames along shortest paths, and what they and the motes' work cost."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
 from moteseal.simulate.energy import Mote, State
-from moteseal.simulate.link import LARGEST_FRAME, MAC_BYTES, PHY_BYTES, TURNAROUND_S, air_time
-from moteseal.simulate.topology import SPACING_M, Topology
-
-STATION = -1  # in place of a node's index
+from moteseal.simulate.link import MAC_BYTES, PHY_BYTES, TURNAROUND_S, air_time, pieces
+from moteseal.simulate.topology import STATION, Topology
 
 
 class Routes:
@@ -69,8 +65,9 @@ class Network:
     def carry(self, source: int, target: int, size: int) -> bool:
         """Whether all frames of a message of `size` bytes arrive. None is sent again."""
         path = self.routes.path(source, target)
-        pieces = [min(LARGEST_FRAME, size - start) for start in range(0, size, LARGEST_FRAME)]
-        arrived = [all(self._hop(*link, piece) for link in pairwise(path)) for piece in pieces]
+        arrived = [
+            all(self._hop(*link, piece) for link in pairwise(path)) for piece in pieces(size)
+        ]
         return bool(path) and all(arrived)
 
     def compute(self, node: int, seconds: float) -> None:
@@ -101,10 +98,3 @@ class Network:
     def _spend(self, node: int, state: State, seconds: float) -> None:
         if node != STATION:
             self._joules[state][node] += self._watts[state] * seconds
-
-
-def square_layout(names: Sequence[str]) -> Topology:
-    """Row by row on a square grid. A radio reaches two places, and the station is in a corner."""
-    side = math.isqrt(len(names) - 1) + 1
-    points = [(SPACING_M * (n % side), SPACING_M * (n // side), 0.0) for n in range(len(names))]
-    return Topology(names, points, 2.5 * SPACING_M, points[0])

@@ -8,14 +8,15 @@ from moteseal.aggregate import Channel, Flag, Recovered
 from moteseal.aggregate.channels import slot_size
 from moteseal.native import lib
 from moteseal.simulate.aggregate.channels import choose_channels
-from moteseal.simulate.aggregate.collection import Collection, index_of
-from moteseal.simulate.aggregate.network import STATION, Cost, Network, Routes
+from moteseal.simulate.aggregate.collection import Collection
+from moteseal.simulate.aggregate.network import Cost, Network, Routes
 from moteseal.simulate.aggregate.rounds import Round, into_rounds
 from moteseal.simulate.aggregate.scenario import Scenario
 from moteseal.simulate.aggregate.signing import sign_each
 from moteseal.simulate.chance import stream
 from moteseal.simulate.charges import HASH, SEAL
 from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.topology import STATION, index_of
 from moteseal.tables.readings import Sample
 
 # docs/formats/aggregation.md has these frames.

@@ -8,11 +8,12 @@ from moteseal.keys import DEFAULT_SUITE
 from moteseal.native import ffi, lib
 from moteseal.report import split_decimal
 from moteseal.report.names import wire_names
-from moteseal.simulate.aggregate.network import STATION, Cost, Network
+from moteseal.simulate.aggregate.network import Cost, Network
 from moteseal.simulate.charges import senml_report
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import Mote
 from moteseal.simulate.storage import Storage
+from moteseal.simulate.topology import STATION
 from moteseal.tables.readings import Sample
 
 

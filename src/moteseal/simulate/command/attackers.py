@@ -9,12 +9,12 @@ from simpy import Environment
 
 from moteseal.errors import InputError
 from moteseal.simulate.chance import stream
-from moteseal.simulate.command.keys import STATION, Keys, address_of
+from moteseal.simulate.command.keys import STATION, Keys
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.link import BROADCAST
 from moteseal.simulate.radio import Frame, Radio, Steps
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.topology import Topology, address_of
 from moteseal.tables.positions import Point
 
 START_S = 60.0  # when the nodes have come up and settled

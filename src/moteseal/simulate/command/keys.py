@@ -6,23 +6,14 @@ from random import Random
 from moteseal import ibs
 from moteseal.command import wire
 from moteseal.identity import SEED_SIZE, Identity
-from moteseal.keys import SecretKey, find_curve
 from moteseal.native import ffi
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.chance import random_secret
+from moteseal.simulate.topology import Topology, address_of
 
 EPOCH = 1_800_000_000  # what the nodes' clocks show when they are switched on
 EXPIRY = EPOCH + 86_400  # of the user's key and of the command
 STATION = 0
 SIGNER = 1
-
-
-def address_of(node: int) -> int:
-    return node + 1
-
-
-def random_secret(curve: str, chance: Random) -> SecretKey:
-    bits = 8 * (find_curve(curve).scalar_size - 1)
-    return SecretKey.from_number(curve, 1 + chance.getrandbits(bits))
 
 
 class Keys:

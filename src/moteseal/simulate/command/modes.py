@@ -7,9 +7,10 @@ from typing import Any
 
 from moteseal.command import paper, wire
 from moteseal.native import ffi, lib
-from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys, address_of
+from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys
 from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.radio import Frame
+from moteseal.simulate.topology import address_of
 
 PAYLOAD = b"interval=5"
 EARLIER_PAYLOAD = b"interval=9"

@@ -9,13 +9,14 @@ from typing import Any
 from simpy import Environment, Event, Interrupt
 
 from moteseal.native import ffi, lib
-from moteseal.simulate.command.keys import EPOCH, STATION, Keys, address_of
+from moteseal.simulate.command.keys import EPOCH, STATION, Keys
 from moteseal.simulate.command.modes import EARLIER_PAYLOAD, Mode
 from moteseal.simulate.costs import SAVE_FIRST_LEDGER, SAVE_LEDGER, UnitCosts
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.link import BROADCAST
 from moteseal.simulate.radio import Frame, Radio, Steps, Traffic
 from moteseal.simulate.storage import Storage
+from moteseal.simulate.topology import address_of
 
 INBOX_FRAMES = 4  # what the radio's driver keeps while the node computes
 REBOOT_S = 0.5

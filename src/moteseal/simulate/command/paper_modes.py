@@ -6,18 +6,18 @@ from typing import Any
 from moteseal.command import paper, wire
 from moteseal.native import ffi
 from moteseal.simulate import topology
-from moteseal.simulate.chance import stream
-from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys, random_secret
+from moteseal.simulate.chance import random_secret, stream
+from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.scenario import Scenario
 from moteseal.simulate.link import BACKOFF_EXPONENTS
 from moteseal.simulate.radio import Frame
 
-_PAPERS_RELEASERS = (
-    (topology.grid(), (1, 2, 6, 7, 11, 12)),
-    (topology.circle(), (2, 6, 7, 10, 11, 12)),
-    (topology.cubes(), (1, 3, 6, 8, 10, 12)),
-)
+_PAPERS_RELEASERS = {
+    "grid": (1, 2, 6, 7, 11, 12),
+    "circle": (2, 6, 7, 10, 11, 12),
+    "3d-grid": (1, 3, 6, 8, 10, 12),
+}
 
 
 def choose_releasers(scenario: Scenario) -> frozenset[int]:
@@ -25,8 +25,8 @@ def choose_releasers(scenario: Scenario) -> frozenset[int]:
     layout = scenario.topology
     if scenario.releasers is not None:
         return frozenset(map(layout.find, scenario.releasers))
-    for known, numbers in _PAPERS_RELEASERS:
-        if layout == known:
+    for name, numbers in _PAPERS_RELEASERS.items():
+        if layout == topology.PAPERS_LAYOUTS[name]:
             return frozenset(number - 1 for number in numbers)
     nodes = range(len(layout.names))
     return frozenset(stream(scenario.seed, "releasers").sample(nodes, len(nodes) * 6 // 16))

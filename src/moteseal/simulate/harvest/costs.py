@@ -59,8 +59,8 @@ def recorded_costs(scenario: Scenario, method: Method) -> Costs:
 
     def work(counts: dict[str, float], access: Cost = _NO_ACCESS) -> Work:
         """The processor stays awake while it waits for the chip."""
-        seconds = sum(n * measured.of({op: 1}) for op, n in counts.items()) + access.seconds
-        return Work(seconds, seconds * (scenario.mote.board.active_watts or 0), access.joules)
+        seconds = measured.of(counts) + access.seconds
+        return Work(seconds, seconds * scenario.mote.board.active_watts, access.joules)
 
     sign = f"ecdsa-{curve}-sign"
     if method == "none":

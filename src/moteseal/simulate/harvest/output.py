@@ -1,9 +1,9 @@
 """A study as JSON and as text."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from moteseal.plain_text import aligned
 from moteseal.simulate.harvest.comparison import Study
 from moteseal.simulate.harvest.costs import METHODS, Method
 from moteseal.simulate.harvest.node import HISTORY_DAYS, Run
@@ -66,7 +66,8 @@ def as_text(study: Study) -> str:
         "Coupons each day, with the external flash (as table VI)": _daily(study),
         "A day's energy by use, if the pool never runs dry": _breakdown(study),
     }
-    return "\n\n".join(f"{heading}\n{_aligned(rows)}" for heading, rows in sections.items())
+    blocks = ([heading, *aligned(rows, text_columns=1)] for heading, rows in sections.items())
+    return "\n\n".join(map("\n".join, blocks))
 
 
 def _summary(study: Study) -> list[list[str]]:
@@ -116,9 +117,3 @@ def _breakdown(study: Study) -> list[list[str]]:
             rate = f"{case.signatures_per_day:,}"
             rows.append([case.sensing, rate, METHODS[method], f"{total:,.1f}", *shares])
     return rows
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ([row[0].ljust(first), *map(str.rjust, row[1:], others)] for row in rows)
-    return "\n".join("  ".join(cells).rstrip() for cells in lines)

@@ -3,7 +3,7 @@
 from moteseal.simulate.plan.hardware import Hardware
 from moteseal.simulate.plan.results import Layout, Place
 from moteseal.simulate.plan.scenario import Scenario
-from moteseal.simulate.plan.words import ENERGY, PERCENT, POWER, TIME, say
+from moteseal.simulate.plan.words import ENERGY, PERCENT, POWER, TIME, counted, say
 from moteseal.simulate.topology import Topology
 
 
@@ -21,7 +21,7 @@ def describe_setup(scenario: Scenario) -> dict[str, str]:
         waking = say(radio.wake_interval_s, TIME)
         listening = f"{say(radio.duty_cycle, PERCENT)} of the time, waking every {waking}"
     setup = {
-        "Network": f"{_count(nodes, 'node')}, up to {_count(hops, 'hop')} from the station",
+        "Network": f"{counted(nodes, 'node')}, up to {counted(hops, 'hop')} from the station",
         "Board": f"{scenario.mote.name} ({scenario.mote.board.name})",
         "Radio": f"{radio.kind}, {hardware.link.bits_per_s / 1000:g} kbit/s,"
         f" {layout.range_m:g} m range, {say(radio.loss, PERCENT)} loss",
@@ -33,14 +33,10 @@ def describe_setup(scenario: Scenario) -> dict[str, str]:
     if harvest := scenario.harvest:
         setup["Harvest"] = f"{harvest.hardware.source}, from {harvest.origin}"
     if reports := scenario.reports:
-        size = _count(reports.payload_bytes, "byte")
+        size = counted(reports.payload_bytes, "byte")
         setup["Reports"] = f"{size} from each node every {say(reports.every_s, TIME)}"
     if aggregates := scenario.aggregates:
         setup["Aggregates"] = f"four values from each node every {say(aggregates.every_s, TIME)}"
     if commands := scenario.commands:
         setup["Commands"] = f"one every {say(commands.every_s, TIME)}"
     return setup
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

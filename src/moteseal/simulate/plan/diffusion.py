@@ -24,7 +24,6 @@ WARNING = (
     "Hints are forgeable: any radio, without a key, can make a node that takes them obey a false"
     " command. The choices that use them are for comparison only. Deploy solo or vouched."
 )
-_PAPERS_LAYOUTS = (topology.grid(), topology.circle(), topology.cubes())
 _MOST_RUNS = 4  # of the timed simulator, for each choice
 _CHECKS, _MOST_COVER = 4, 3  # timed runs that a pattern must pass; relays that each node may get
 _NODE_RUNS = 64  # a larger network gets fewer runs, but at least one
@@ -72,7 +71,8 @@ def search_diffusion(scenario: Scenario) -> Diffusion:
     reachable = set(flood.reachable)
     everyone = _roles(flood, frozenset(), reachable)
     plain, solo = replace(hinting, mode="paper-plain"), replace(hinting, mode="solo")
-    baseline = "the paper's choice" if layout in _PAPERS_LAYOUTS else "the paper's share, at random"
+    is_papers = layout in topology.PAPERS_LAYOUTS.values()
+    baseline = "the paper's choice" if is_papers else "the paper's share, at random"
     unhinted = _try("no hints", plain, everyone, ideal_flood(plain))
     sturdy = {
         roles: _sturdy(hinting, roles, flood, unhinted.delivered)

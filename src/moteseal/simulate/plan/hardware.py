@@ -1,7 +1,7 @@
 """A mote with the scenario's radio: its link, and what it draws."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from moteseal.simulate.energy import Mote, State
@@ -92,4 +92,4 @@ class Hardware:
             State.STANDBY: self.watts["sleep"],
             State.IDLE: self.resting_w,
         }
-        return replace(mote, milliamps={s: 1000 * w / mote.volts for s, w in watts.items()})
+        return mote.drawing(watts)

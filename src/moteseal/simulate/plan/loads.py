@@ -3,12 +3,12 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from moteseal.simulate.aggregate.network import STATION
-from moteseal.simulate.link import TURNAROUND_S, Link
+from moteseal.simulate.link import TURNAROUND_S, Link, pieces
 from moteseal.simulate.plan.hardware import Busy
 from moteseal.simulate.plan.messages import Flow
 from moteseal.simulate.plan.routes import Routes
-from moteseal.simulate.plan.uplink import ack_s, pieces
+from moteseal.simulate.plan.uplink import ack_s
+from moteseal.simulate.topology import STATION
 
 Loads = dict[int, Busy]
 

@@ -4,9 +4,8 @@ from collections.abc import Set
 
 import networkx
 
-from moteseal.simulate.aggregate.network import STATION
 from moteseal.simulate.chance import stream
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.topology import STATION, Topology
 
 
 class Routes:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from moteseal.simulate.aggregate.network import STATION
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.harvest.scenario import DAY_S
 from moteseal.simulate.link import MAC_BYTES, PHY_BYTES
@@ -20,6 +19,7 @@ from moteseal.simulate.plan.results import STATES, Candidate, NodeResult, Servic
 from moteseal.simulate.plan.routes import Routes
 from moteseal.simulate.plan.scenario import Scenario
 from moteseal.simulate.plan.uplink import Carried
+from moteseal.simulate.topology import STATION
 
 # As the library's defaults have them, in every node that takes commands.
 BEACON_S, BEACON_BYTES = 300.0, 6

@@ -10,13 +10,12 @@ from statistics import fmean
 
 from simpy import Environment, Event, Resource
 
-from moteseal.simulate.aggregate.network import STATION
 from moteseal.simulate.chance import stream
 from moteseal.simulate.energy import State
-from moteseal.simulate.link import BYTE_S, LARGEST_FRAME, PHY_BYTES, TURNAROUND_S, Link
+from moteseal.simulate.link import BYTE_S, LARGEST_FRAME, PHY_BYTES, TURNAROUND_S, Link, pieces
 from moteseal.simulate.plan.messages import Flow, Message
 from moteseal.simulate.radio import Channel, Frame, Steps
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.topology import STATION, Topology
 
 MOST_TRIES = 4  # the default of macMaxFrameRetries, and the first
 _ACK_BYTES = PHY_BYTES + 5
@@ -30,10 +29,6 @@ class Carried:
     latency_s: float | None
     bytes_on_air: float  # in a round
     tries: float  # transmissions of the mean frame on one hop
-
-
-def pieces(size: int) -> list[int]:
-    return [min(LARGEST_FRAME, size - start) for start in range(0, size, LARGEST_FRAME)]
 
 
 def ack_s(link: Link) -> float:

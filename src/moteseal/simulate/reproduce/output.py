@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
+from moteseal.plain_text import aligned
 from moteseal.simulate.reproduce.figure import Figure
 from moteseal.simulate.reproduce.papers import Paper
 
@@ -61,7 +62,7 @@ def as_text(results: Results) -> str:
     for paper, figures in results.items():
         blocks.append(_wrapped(f'{paper.key}  {paper.authors}: "{paper.title}"'))
         for table in _tables(figures):
-            lines = [*_aligned([(table.place, *_COLUMNS), *table.rows])]
+            lines = [*aligned([(table.place, *_COLUMNS), *table.rows], _TEXT_COLUMNS)]
             lines += [_wrapped(note, f"  [{number}] ") for note, number in table.new_notes.items()]
             blocks.append("\n".join(lines))
     return "\n\n".join(blocks)
@@ -142,16 +143,6 @@ def _wrapped(text: str, label: str = "") -> str:
     return textwrap.fill(
         text, _WIDTH, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False
     )
-
-
-def _aligned(rows: Sequence[Row]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            cell.ljust(width) if index < _TEXT_COLUMNS else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        yield "  ".join(cells).rstrip()
 
 
 def _escaped(text: str) -> str:

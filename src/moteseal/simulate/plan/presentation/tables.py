@@ -136,7 +136,7 @@ def break_even(plan: Plan) -> Table:
 
 
 def _hops(hops: int | None) -> str:
-    return "never" if hops is None else f"{hops:,} hop{'s' * (hops != 1)}"
+    return "never" if hops is None else words.counted(hops, "hop")
 
 
 def hungriest(plan: Plan, candidate: Candidate, most: int) -> Table:
@@ -162,5 +162,4 @@ def lever_effect(lever: Lever, plan: Plan) -> str:
 
 
 def scope(plan: Plan) -> str:
-    nodes = len(plan.layout.nodes)
-    return f"{nodes:,} node{'s' * (nodes != 1)}, simulated with {plan.seeds} seeds"
+    return f"{words.counted(len(plan.layout.nodes), 'node')}, simulated with {plan.seeds} seeds"

@@ -10,18 +10,13 @@ from moteseal.simulate import topology
 from moteseal.simulate.plan.reading.document import Document, Section, Value, suggestion
 from moteseal.simulate.plan.reading.linked import FORMAT_KEYS, read_linked
 from moteseal.simulate.plan.reading.units import LENGTH
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.topology import PAPERS_LAYOUTS, Topology
 from moteseal.tables.positions import Point, read_positions
 from moteseal.tables.table import quoted
 
 KEYS = ("positions", "topology", "nodes", "spacing", "station")
 MOST_NODES = 2000
 
-_FIXED: dict[str, Callable[[], Topology]] = {
-    "grid": topology.grid,
-    "circle": topology.circle,
-    "3d-grid": topology.cubes,
-}
 _COUNTED: dict[str, Callable[[int], Topology]] = {
     "chain": lambda nodes: topology.grid(nodes, 1),
     "random": lambda nodes: topology.scattered(nodes, seed=0),
@@ -74,10 +69,10 @@ def _generated(network: Section, range_m: float) -> Topology:
 
 
 def _sized(shape: Value, name: str) -> Topology:
-    if name in _FIXED:
-        return _FIXED[name]()
+    if name in PAPERS_LAYOUTS:
+        return PAPERS_LAYOUTS[name]
     if not _GRID_SIZE.fullmatch(name):
-        names = [*_COUNTED, *_FIXED]
+        names = [*_COUNTED, *PAPERS_LAYOUTS]
         advice = suggestion(name, names)
         raise shape.error(f'is not a grid\'s size such as "6x4", nor {", ".join(names)}{advice}')
     sides = [int(side) for side in re.findall("[0-9]+", name)]

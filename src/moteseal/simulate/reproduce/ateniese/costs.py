@@ -1,7 +1,7 @@
 """The paper's unit costs, and what its signatures come to in the harvesting simulator's terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from moteseal.boards.flash_chips import M25P80
 from moteseal.simulate.energy import MOTES, Mote, State
@@ -26,8 +26,7 @@ class Platform:
 
     @property
     def mote(self) -> Mote:
-        mote = MOTES[self.name]
-        return replace(mote, milliamps={**mote.milliamps, State.ACTIVE: self.milliamps})
+        return MOTES[self.name].computing_at(self.milliamps)
 
     def work(self, seconds: float) -> Work:
         return Work(seconds, seconds * self.mote.watts(State.ACTIVE))

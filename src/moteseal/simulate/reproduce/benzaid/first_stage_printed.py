@@ -10,7 +10,7 @@ _MEASURED = (
     " packet energies."
 )
 _RECEPTION = "Erratum: the printed value uses 0.466 mJ a reception."
-_SOLO = "Our default mode, on P-256 with a signer new to the nodes. It uses no hints."
+SOLO = "Our default mode, on P-256 with a signer new to the nodes. It uses no hints."
 
 PRINTED: dict[str, tuple[float | None, str]] = {
     "Section 7.2: plain verification": (58.32, _MEASURED),
@@ -38,14 +38,14 @@ PRINTED: dict[str, tuple[float | None, str]] = {
     "Table 4: ECDSA": (3343.52, _CERTIFICATE),
     "Table 4: ECDSA, accelerated": (2783.3, _CERTIFICATE),
     "Table 4: share saved, ECDSA": (16.90, "Erratum: the table's own totals give 16.76%."),
-    "Table 4: solo": (None, _SOLO),
+    "Table 4: solo": (None, SOLO),
     "Table 9: vBNN-IBS": (7.75, _MEASURED),
     "Table 9: vBNN-IBS, accelerated": (4.202, _MEASURED),
     "Table 9: share saved, vBNN-IBS": (45.78, ""),
     "Table 9: ECDSA": (10.35, _MEASURED),
     "Table 9: ECDSA, accelerated": (8.57, 'Erratum: the text\'s "4.72ms" means seconds.'),
     "Table 9: share saved, ECDSA": (17.20, ""),
-    "Table 9: solo": (None, _SOLO),
+    "Table 9: solo": (None, SOLO),
     "Section 8, grid: rounds": (7, ""),
     "Section 8, grid: nodes that use a hint": (11, ""),
     "Section 8, circle: rounds": (3, 'Erratum: "nodes 6, 7, 10, and 10" means 6, 7, 10 and 11.'),

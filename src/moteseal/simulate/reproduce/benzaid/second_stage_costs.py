@@ -1,7 +1,7 @@
 """What the paper's second stage adds to its unit costs: whole verifications, and resting states."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from moteseal.simulate.command.lockstep import Packet
 from moteseal.simulate.command.node import operations
@@ -56,8 +56,7 @@ class StageCosts:
             State.STANDBY: self.standby_w,
             State.IDLE: self.idle_w,
         }
-        mote = self.real_mote
-        return replace(mote, milliamps={state: 1000 * w / mote.volts for state, w in watts.items()})
+        return self.real_mote.drawing(watts)
 
     @property
     def usable_j(self) -> float:

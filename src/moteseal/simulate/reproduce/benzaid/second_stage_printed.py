@@ -1,5 +1,7 @@
 """What the paper prints for its second stage, and what a reader should know about each value."""
 
+from moteseal.simulate.reproduce.benzaid.first_stage_printed import SOLO
+
 _TIME = (
     "Each of the paper's ten times is 2.6 to 5.8 s above its slowest chain of verifications, be"
     " that 3 rounds or 7, and the text does not say why. Its table 10 has that time as standby:"
@@ -16,7 +18,6 @@ _SAVED_UNEVENLY = (
     " 3.5 J more with hints than without, on this layout."
 )
 _PER_MINUTE = "It inherits the 10 to 11 J of table 5 that the text leaves unexplained."
-_SOLO = "Our default mode, on P-256 with a signer new to the nodes. It uses no hints."
 _ONLY_DRAWN = "The paper gives this only as a curve."
 _COLLISIONS = (
     "The mean of 5 seeds over CSMA-CA, with every node relaying. The paper loses no packet, but"
@@ -42,14 +43,14 @@ PRINTED: dict[str, tuple[float | None, str]] = {
     "Table 5: time, vBNN-IBS, accelerated": (25.17, _TIME),
     "Table 5: time, ECDSA": (53.87, _TIME),
     "Table 5: time, ECDSA, accelerated": (39.60, _TIME),
-    "Table 5: time, solo": (None, _SOLO),
+    "Table 5: time, solo": (None, SOLO),
     "Table 5: time saved, vBNN-IBS": (25.13, _SAVED),
     "Table 5: time saved, ECDSA": (14.27, _SAVED),
     "Table 5: energy, vBNN-IBS": (42.79, _ENERGY),
     "Table 5: energy, vBNN-IBS, accelerated": (27.26, _ENERGY),
     "Table 5: energy, ECDSA": (43.46, _ENERGY),
     "Table 5: energy, ECDSA, accelerated": (36.49, _ENERGY),
-    "Table 5: energy, solo": (None, _SOLO),
+    "Table 5: energy, solo": (None, SOLO),
     "Table 5: energy saved, vBNN-IBS": (15.53, _SAVED),
     "Table 5: energy saved, ECDSA": (6.97, _SAVED),
     "Table 5, with collisions: time, vBNN-IBS, accelerated": (None, _COLLISIONS),
@@ -61,7 +62,7 @@ PRINTED: dict[str, tuple[float | None, str]] = {
     ),
     "Table 7: ECDSA": (43.89, _PER_MINUTE),
     "Table 7: ECDSA, accelerated": (37.93, _PER_MINUTE),
-    "Table 7: solo": (None, _SOLO),
+    "Table 7: solo": (None, SOLO),
     "Lifetime: vBNN-IBS": (None, _ONLY_DRAWN),
     "Lifetime: vBNN-IBS, accelerated": (
         4282,
@@ -69,7 +70,7 @@ PRINTED: dict[str, tuple[float | None, str]] = {
     ),
     "Lifetime: ECDSA": (None, _ONLY_DRAWN),
     "Lifetime: ECDSA, accelerated": (None, _ONLY_DRAWN),
-    "Lifetime: solo": (None, _SOLO),
+    "Lifetime: solo": (None, SOLO),
     "Lifetime to the first dead node: vBNN-IBS, accelerated": (
         None,
         "The paper pools the 16 batteries. The node that is awake longest dies well before that.",

@@ -42,11 +42,7 @@ _POWER = {
     " power explains all eight rows.",
 }
 _DEVIATES = "Erratum: 24 mW explains five of this processor's eight energies, but not this one."
-_ERRATA = {
-    (AVR, "ecdsa-secp160k1"): _DEVIATES,
-    (AVR, "bls-bn158"): _DEVIATES,
-    (AVR, "zss-bn158"): _DEVIATES,
-}
+_ERRATA = {(AVR, suite): _DEVIATES for suite in ("ecdsa-secp160k1", "bls-bn158", "zss-bn158")}
 _TOTAL_ERRATA = {
     **dict.fromkeys(_ERRATA, "Erratum: it carries table 3's deviating energy."),
     (AVR, "schnorr-secp160k1"): "Erratum: tables 3 and 4 add up to 15.11.",
@@ -97,10 +93,8 @@ def _signing(platform: Platform) -> Iterator[Figure]:
 
 
 def _length(suite: Suite) -> Figure:
-    name, note = (
-        f"Table 4, length: {suite.name}",
-        _LENGTHS.get(suite.scheme) or _LENGTHS[suite.curve],
-    )
+    name = f"Table 4, length: {suite.name}"
+    note = _LENGTHS.get(suite.scheme) or _LENGTHS[suite.curve]
     return _figure(name, SIGNATURE_BITS[suite.name], None, "bits", 8 * suite.signature_size, note)
 
 

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from functools import partial
 
 from moteseal.bench.recorded import recorded
-from moteseal.boards.catalog import BOARDS
 from moteseal.keys import Suite
 from moteseal.simulate.break_even import BreakEven, Signer, break_even
 from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.energy import MOTES
 from moteseal.simulate.reproduce.figure import Figure
 from moteseal.simulate.reproduce.oliveira.costs import (
     KB,
@@ -97,13 +97,8 @@ def _at_128_bits(
 
 
 def _arm_hops(sending_j: Mapping[int, float]) -> Iterator[Figure]:
-    board = BOARDS["cortex-m4"]
-    seconds = {
-        op: board.milliseconds(figures.cost) / 1000
-        for (name, op, speed), figures in recorded().items()
-        if (name, speed) == (board.name, board.default_speed)
-    }
-    ours = _at_128_bits(UnitCosts(seconds), board.active_watts, partial(on_line_through, sending_j))
+    mote, hop_j = MOTES["nrf52832"], partial(on_line_through, sending_j)
+    ours = _at_128_bits(UnitCosts.measured(mote), mote.board.active_watts, hop_j)
     for shape, network in _NETWORKS.items():
         name = f"Break-even, ARM: {network}"
         yield _figure(name, _PRINTED_HOPS[shape], None, "hops", ours[shape], _ARM)

@@ -6,11 +6,11 @@ from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
-from moteseal.simulate.aggregate.network import STATION, Network, Routes
+from moteseal.simulate.aggregate.network import Network, Routes
 from moteseal.simulate.chance import stream
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.reproduce.saspkc.costs import Platform
-from moteseal.simulate.topology import SPACING_M, grid
+from moteseal.simulate.topology import SPACING_M, STATION, grid
 
 RUN_S, ROUNDS = 500, 25
 HEADS = {50: 4, 100: 8, 150: 12}  # by the number of nodes

@@ -19,8 +19,7 @@ class Platform:
 
     @property
     def mote(self) -> Mote:
-        mote = MOTES[self.name]
-        return replace(mote, milliamps={**mote.milliamps, State.ACTIVE: self.milliamps})
+        return MOTES[self.name].computing_at(self.milliamps)
 
     def millijoules(self, seconds: float) -> float:
         return 1000 * self.mote.watts(State.ACTIVE) * seconds

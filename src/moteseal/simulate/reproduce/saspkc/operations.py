@@ -6,8 +6,7 @@ from functools import partial
 
 from moteseal.aggregate.paper import PaperStation
 from moteseal.errors import InputError
-from moteseal.simulate.chance import stream
-from moteseal.simulate.command.keys import random_secret
+from moteseal.simulate.chance import random_secret, stream
 from moteseal.simulate.reproduce.figure import Figure
 from moteseal.simulate.reproduce.saspkc import printed
 from moteseal.simulate.reproduce.saspkc.costs import Costs, Platform

@@ -79,3 +79,11 @@ def test_markdown_counts_the_agreement_and_keeps_markup_as_text():
     lines = output.as_markdown(SAMPLE).splitlines()
     assert "| Author | `000` | 2 | 1 | 2 |" in lines
     assert r"1. Of a\|b \<i>.csv" in lines
+
+
+def test_markdown_says_once_what_all_rows_of_a_table_share():
+    figures = [Figure("000", f"Table 1: {n}", n, None, "mJ", note="Why.") for n in (2, 3)]
+    page = output.as_markdown(dict.fromkeys(SAMPLE, figures))
+    table = "| Figure | Printed |\n| --- | --: |\n| 2 | 2 |\n| 3 | 3 |"
+    assert page.endswith(f"### Table 1 (mJ; note 1)\n\n{table}\n\n1. Why.")
+    assert "| a | mJ | 2,506.41 | 2,532 | +1.0% | 1.000 | 1 |" in output.as_markdown(SAMPLE)

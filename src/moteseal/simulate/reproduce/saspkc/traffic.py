@@ -30,7 +30,7 @@ _ROUNDS = (
     "leave a member 4.3, 1.2 and 4.7 mJ for encrypting at 1, 5 and 10 epochs, where each needs "
     "10.9. Measured values are on P-256, with the paper's frames."
 )
-_SUM = "Erratum: the table's own parts add up to 55.445, not 55.465."
+_SUM = "It inherits the gaps of its two parts. Erratum: those add up to 55.445, not 55.465."
 _MODELS = {
     _EVCDA: (
         "A cost model, not an implementation: the paper's 3 multiplications, a doubling and a hash "

@@ -56,7 +56,7 @@ def command(
     ] = False,
     mote: Annotated[str, Option(help="micaz, telosb, nrf51822 or nrf52832.")] = "micaz",
     warm: Annotated[
-        bool, Option("--warm", help="Nodes have had a command from this signer before.")
+        bool, Option("--warm", help="Nodes have had two commands from this signer.")
     ] = False,
     standby: Annotated[
         bool, Option("--standby", help="Nodes stop listening once they have the command.")

@@ -53,7 +53,7 @@ _MICAZ = Mote(
         State.STANDBY: 0.002,
         State.IDLE: 22.0,
     },
-    write_s=8.448e-3,
+    write_s=8.448e-3,  # the EEPROM's typical time
     erase_s=0.0,
 )
 
@@ -81,7 +81,7 @@ _TELOSB = _with_cc2420(
     BOARDS["msp430"],
     idle_ma=0.0545,
     sleep_ma=0.0051,
-    write_s=35 / 2 / 400e3,
+    write_s=35 / 2 / 400e3,  # typical cycles of the flash's 400 kHz clock, for a word and a page
     erase_s=4819 / 400e3,
 )
 # The Nordic chips have no IEEE 802.15.4 radio of their own. They write words of four bytes.

@@ -10,7 +10,8 @@ Source = Literal["solar", "wind"]
 Sensing = Literal["temperature-humidity", "camera"]
 
 DAY_S = 86_400
-# The power while sensing, times the seconds of one sample, once a minute.
+# The power while sensing, times the seconds of one sample, once a minute. The powers and the
+# camera's rate are the paper's; the rest is assumed.
 SENSING_MW: dict[Sensing, float] = {
     "temperature-humidity": 1.65 * 0.3 / 60,
     "camera": 44 * 1.0 / 60,

@@ -19,7 +19,7 @@ from moteseal.client import Client, ClientError
 from moteseal.command import wire
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
-from moteseal.fleet.backup_file import load_backup
+from moteseal.fleet.backup_file import encode_backup, load_backup
 from moteseal.keys import SecretKey
 from moteseal.revoked_serials import RevokedSerials, ranges_extension, ranges_of
 from moteseal.station.trust import Trust
@@ -268,6 +268,29 @@ def test_a_damaged_fleet_is_not_backed_up(fleet):
     ):
         cold.backup(BACKUP)
     assert not BACKUP.exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("UPDATE master SET sealed_secret = 'text'", "is damaged"),
+        ("UPDATE keys SET revoked_at = 1 << 62", "is damaged"),
+        ("UPDATE crl SET der = 1", "is damaged"),
+        ("UPDATE registry_version SET version_num = '0'", "backup.zip/registry.sqlite: not a"),
+        ("UPDATE sqlite_master SET sql = 'CREATE ' || x'bb' WHERE name = 'crl'", "malformed"),
+    ],
+)
+def test_damaged_values_are_neither_backed_up_nor_restored(fleet, restore, change, cause):
+    fleet.backup(Path("sound"))
+    with closing(sqlite3.connect("fleet/registry.sqlite")) as database:
+        database.executescript(f"PRAGMA writable_schema = ON; {change}")
+    with pytest.raises(InputError), Fleet("fleet") as cold:
+        cold.backup(BACKUP)
+    backup = load_backup(Path("sound"))
+    backup.contents["registry.sqlite"] = Path("fleet/registry.sqlite").read_bytes()
+    BACKUP.write_bytes(encode_backup(backup))
+    with pytest.raises(InputError, match=cause):
+        restore()
 
 
 def test_damage_to_a_backup_is_refused_or_harmless(fleet):

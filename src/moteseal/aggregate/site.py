@@ -112,7 +112,7 @@ def load_site(path: Path) -> Site:
     with naming(path):
         content = _unwrap(encoded)
         try:
-            return _decode(content)
+            return _checked(_decode(content))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             raise InputError(_DAMAGED) from None
 
@@ -204,6 +204,21 @@ def _decode(content: Any) -> Site:
         crl=parse_crl(bytes.fromhex(crl)) if crl else None,
         serials={address: int(serial, 16) for address, _, _, serial in nodes if serial},
     )
+
+
+def _checked(site: Site) -> Site:
+    """Raises what `_decode` does, for values that would otherwise fail only when they are used."""
+    channels = [c for cluster in site.clusters for m in cluster.members for c in m.channels]
+    numbers = [*site.names, *(schedule.first_round for schedule in site.schedules)]
+    for cluster in site.clusters:
+        numbers += [cluster.number, *cluster.heads, *cluster.addresses]
+    texts = [*site.names.values(), *(text for c in channels for text in (c.name, c.unit))]
+    if not all(type(number) is int and 0 <= number <= wire.ROUND_MAX for number in numbers):
+        raise ValueError("not a number")
+    "".join(texts).encode()  # fails for anything but text
+    for schedule in site.schedules:
+        schedule.time_of(schedule.first_round)
+    return site
 
 
 def channel_as_text(channel: Channel) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Versioned databases that several processes may share."""
 
+import re
 import sqlite3
 import threading
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from moteseal.errors import InputError
+from moteseal.plain_text import printable
 
 LOCK_TIMEOUT_SECONDS = 60
 
@@ -124,7 +126,7 @@ def _transaction(engine: sql.Engine, begin: str) -> Iterator[sql.Connection]:
             connection.exec_driver_sql(begin)
             yield connection
     except sql.exc.DBAPIError as error:
-        cause = str(error.orig).partition("\n")[0]
+        cause = printable(str(error.orig).partition("\n")[0])
         raise InputError(f"{name_of(engine)}: {cause}") from None
 
 
@@ -139,6 +141,9 @@ def _connect(path: Path, schema: Schema) -> sqlite3.Connection:
     try:
         for setting in (*_SETTINGS, *schema.pragmas):
             connection.execute(f"PRAGMA {setting}")
+    except UnicodeDecodeError:  # SQLite's message quotes the damaged bytes
+        connection.close()
+        raise sqlite3.DatabaseError("malformed database schema") from None
     except BaseException:
         connection.close()
         raise
@@ -172,7 +177,7 @@ def _version(connection: sql.Connection, schema: Schema) -> int:
     version = ""
     if schema.version_table in tables:
         version = connection.scalar(sql.text(f"SELECT version_num FROM {schema.version_table}"))
-    if not str(version).isdecimal():
+    if not re.fullmatch("[1-9][0-9]{0,8}", str(version)):
         raise InputError(f"{name}: not a moteseal {schema.name}")
     if int(version) > schema.version:
         raise InputError(

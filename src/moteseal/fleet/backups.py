@@ -6,8 +6,8 @@ certificate and ends every user's key that may have been issued since.
 
 import sqlite3
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from moteseal import files
@@ -27,6 +27,7 @@ from moteseal.fleet.crls import Crl, sign_next_crl
 from moteseal.fleet.folder import CERTIFICATE, KEY, REGISTRY, new_fleet
 from moteseal.fleet.plan import Plan
 from moteseal.fleet.registry import Registry
+from moteseal.fleet.soundness import is_sound
 from moteseal.fleet.store import Store
 from moteseal.fleet.users import end_every_key
 from moteseal.keys import Passphrase
@@ -38,6 +39,10 @@ def back_up(store: Store, path: Path) -> None:
         authority = load_certificate(store.directory / CERTIFICATE)
         with store.reading() as registry:
             store.check_authority(registry, authority)
+            if not is_sound(registry):
+                raise InputError(
+                    f"{store.directory / REGISTRY} is damaged; restore the last backup"
+                )
             image = registry.image()
         contents = {
             CERTIFICATE: files.read_file(store.directory / CERTIFICATE, MAX_CERTIFICATE_SIZE),
@@ -53,10 +58,12 @@ def restore(
     backup = load_backup(path)
     if time.time() < backup.created:
         raise InputError(f"{path} was made later than it is now; set this machine's clock")
-    with new_fleet(directory) as draft:
+    with new_fleet(directory) as draft, _naming_members(draft, path):
         for name, content in backup.contents.items():
             (draft / name).write_bytes(content)
         with closing(Store(draft, passphrase)) as store, store.writing() as registry:
+            if not is_sound(registry):
+                raise InputError(f"{path}: the registry in this backup is damaged")
             later = [_later_crl(store, registry, crl)] if crl else []
             seen = [each.serial_number for each in load_folder(crl.parent / "certs")] if crl else []
             if site:
@@ -68,12 +75,19 @@ def restore(
             end_every_key(store, registry)
 
 
+@contextmanager
+def _naming_members(draft: Path, backup: Path) -> Iterator[None]:
+    """The draft is gone by the time that an error is shown."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).replace(str(draft), str(backup))) from None
+
+
 def _without_node_secrets(image: bytes, source: Path) -> bytes:
     try:
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
             copy.deserialize(image)
-            if copy.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
-                raise InputError(f"{source} is damaged; restore the last backup")
             # VACUUM leaves no trace of them in free space.
             copy.executescript(
                 "PRAGMA temp_store = MEMORY; UPDATE keys SET sealed_secret = NULL; VACUUM"

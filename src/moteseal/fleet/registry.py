@@ -184,7 +184,8 @@ class Registry:
         return {node.certificate.serial_number: node.public_key for node in nodes}
 
     def crl(self) -> x509.CertificateRevocationList:
-        return parse_crl(self.connection.scalar(sql.select(_crl.c.der)) or b"")
+        der = self.connection.scalar(sql.select(_crl.c.der))
+        return parse_crl(der if isinstance(der, bytes) else b"")
 
     def set_crl(self, crl: x509.CertificateRevocationList) -> None:
         self.connection.execute(sql.delete(_crl))

@@ -57,13 +57,13 @@ class Users:
 
     def all(self) -> list[User]:
         with self._store.reading() as registry:
-            return _users(registry)
+            return all_users(registry)
 
     def issue(self, name: str, *, days: int = USER_DAYS) -> UserKey:
         """A new signer. The name of a revoked user may be given again."""
         check_name(name)
         with self._store.writing() as registry:
-            users = _users(registry)
+            users = all_users(registry)
             for other in users:
                 if other.name.lower() == name.lower() and not other.revoked_at:
                     raise InputError(f"the fleet already has a user named {other.name}; renew it")
@@ -73,7 +73,7 @@ class Users:
     def renew(self, name: str, *, days: int = USER_DAYS) -> UserKey:
         """Another key for the same signer."""
         with self._store.writing() as registry:
-            old, expires = _latest(_users(registry), name), _expiry(registry, days)
+            old, expires = _latest(all_users(registry), name), _expiry(registry, days)
             if old.revoked_at:
                 raise InputError(f"{name} is revoked; `moteseal user issue` makes a new signer")
             if expires < old.expires:
@@ -106,9 +106,9 @@ class Users:
         now = _moment(int(time.time()))
         with self._store.writing() as registry:
             for name in names:
-                user = _latest(_users(registry), name)
+                user = _latest(all_users(registry), name)
                 _put(registry, User(name, user.signer, user.expires, user.revoked_at or now))
-            revoked = [user for user in _users(registry) if user.revoked_at]
+            revoked = [user for user in all_users(registry) if user.revoked_at]
             frame = _sign_list(self._store.master(registry), registry, revoked)
             registry.connection.execute(_PUT_REVOCATION, {"frame": frame})
         return frame
@@ -123,7 +123,7 @@ class Users:
         master = self._store.master(registry)
         _put(registry, user)
         try:
-            _sign_list(master, registry, _users(registry))  # if all fit, any of them do
+            _sign_list(master, registry, all_users(registry))  # if all fit, any of them do
         except InputError:
             raise InputError(
                 "one frame could no longer revoke every key; wait until another key has expired"
@@ -145,9 +145,9 @@ def end_every_key(store: Store, registry: Registry) -> None:
 def _sign_list(
     master: Master, registry: Registry, revoked: Iterable[User], least_horizon: int = 0
 ) -> bytes:
-    last, now = _last_list(registry), int(time.time())
+    last, now = last_revocation(registry), int(time.time())
     # A horizon is for good, so a clock that is far ahead must not carry it beyond every key.
-    latest = max((int(user.expires.timestamp()) for user in _users(registry)), default=0)
+    latest = max((int(user.expires.timestamp()) for user in all_users(registry)), default=0)
     horizon = max(last.horizon, least_horizon, min(now, latest))
     signers = [user.signer for user in revoked if user.expires.timestamp() > horizon]
     key = master.user_key(wire.FLEET_SIGNER, wire.NEVER)
@@ -163,7 +163,7 @@ def _expiry(registry: Registry, days: int) -> datetime:
     """Later than was asked for, if nodes would otherwise refuse the key."""
     if not 1 <= days <= MAX_DAYS:
         raise InputError(f"a user's key lasts 1 to {MAX_DAYS:,} days, not {days}")
-    now, horizon = int(time.time()), _last_list(registry).horizon
+    now, horizon = int(time.time()), last_revocation(registry).horizon
     if horizon > now + _REACH:
         raise InputError(
             f"nodes refuse keys that expire by {_moment(horizon):%Y-%m-%d}; check the clock"
@@ -171,7 +171,7 @@ def _expiry(registry: Registry, days: int) -> datetime:
     return _moment(max(now + days * _DAY, horizon + 1))
 
 
-def _users(registry: Registry) -> list[User]:
+def all_users(registry: Registry) -> list[User]:
     return [
         User(name, signer, _moment(expiry), revoked_at and _moment(revoked_at))
         for name, signer, expiry, revoked_at in registry.connection.execute(_USERS)
@@ -198,7 +198,7 @@ def _latest(users: list[User], name: str) -> User:
     return namesakes[-1]
 
 
-def _last_list(registry: Registry) -> wire.Revocation:
+def last_revocation(registry: Registry) -> wire.Revocation:
     frame = registry.connection.scalar(_REVOCATION)
     last = wire.parse(frame) if frame else wire.Revocation(0, 0, ())
     if not isinstance(last, wire.Revocation):

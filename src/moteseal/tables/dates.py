@@ -96,6 +96,6 @@ def _spelled_date(text: str, stated: str | None) -> date | None:
             )
             for default in ("2000-01-01", "2004-03-03")
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):  # dateutil reads numbers as decimals
         return None
     return first.date() if first == second and first.time() == datetime.min.time() else None

@@ -1,0 +1,76 @@
+"""A site or a backup whose checksums fit a mutated content is taken, or refused in one line."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import time
+import zipfile
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from moteseal.aggregate.site import load_site
+from moteseal.fleet import Fleet
+from support.mutations import VALUES, check_mutants, mutated_json, mutated_text
+from support.pki import damaged
+
+HERE = Path(__file__).parent
+CELLS = [value for value in VALUES if value != "\ud800"] + [b"", b"\4" * 65]
+
+
+def test_sites(tmp_path):
+    document = json.loads((HERE / "site_1.json").read_text())
+
+    def attempt(chance):
+        content = mutated_json(document["site"], chance)
+        canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+        changes = {"site": content, "sha256": hashlib.sha256(canonical.encode()).hexdigest()}
+        (tmp_path / "site").write_text(json.dumps(document | changes))
+        site = load_site(tmp_path / "site")
+        site.time_of(site.round_at(datetime(2030, 1, 1, tzinfo=UTC)))
+        assert all(cluster.plans for cluster in site.clusters)
+        assert all(isinstance(name, str) for name in site.names.values())
+
+    check_mutants(attempt, 300)
+
+
+def with_another_cell(image, chance):
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        database.deserialize(image)
+        query = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
+        table, column = chance.choice(database.execute(query).fetchall())
+        rows = database.execute(f"SELECT rowid, {column} FROM {table}").fetchall()
+        row, old = chance.choice(rows or [(0, None)])
+        new = chance.choice(CELLS)
+        if isinstance(old, bytes) and chance.random() < 0.5:
+            new = damaged(old, chance)
+        with suppress(sqlite3.IntegrityError):
+            database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (new, row))
+        return database.serialize()
+
+
+def test_backups(tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000)  # after it was made
+    with zipfile.ZipFile(HERE / "backup_1.zip") as archive:
+        sound = {name: archive.read(name) for name in archive.namelist()}
+    changes = [
+        ("backup.json", lambda old, chance: json.dumps(mutated_json(json.loads(old), chance))),
+        ("ca.pem", lambda old, chance: mutated_text(old.decode(), chance)),
+        ("ca.pem", damaged),
+        ("ca.key", damaged),
+        *[("registry.sqlite", damaged), ("registry.sqlite", with_another_cell)] * 4,
+    ]
+
+    def attempt(chance):
+        changed, change = chance.choice(changes)
+        with zipfile.ZipFile(tmp_path / "backup", "w") as archive:
+            for name, content in sound.items():
+                archive.writestr(name, change(content, chance) if name == changed else content)
+        shutil.rmtree(tmp_path / "fleet", ignore_errors=True)
+        with Fleet.restore(tmp_path / "backup", tmp_path / "fleet", crl=None) as fleet:
+            fleet.nodes()
+            fleet.aggregation.site()
+            fleet.network.neighbours()
+
+    check_mutants(attempt, 12)

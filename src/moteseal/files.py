@@ -38,6 +38,13 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.replace(path)
 
 
+def ensure_secret_file(path: Path) -> None:
+    """Makes an empty one, and its folders, unless it is there."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(SECRET_MODE)
+
+
 def check_absent(path: Path) -> None:
     if os.path.lexists(path):
         raise _exists(path)

@@ -69,12 +69,3 @@ def issue(master: SecretKey, identity: bytes) -> UserKey:
 def make_table(master: PublicKey, speed: int) -> bytes:
     """All that a verifier needs of a network, sized for firmware of this MOTESEAL_SPEED."""
     return make_comb(master, *_TABLE_SHAPES[master.curve][speed - 1])
-
-
-def verify(curve: str, table: bytes, signer: bytes, message: bytes, signature: bytes) -> bool:
-    """`table` must come from make_table."""
-    _require_size(curve, "IBS_SIGNER", signer)
-    _require_size(curve, "IBS_SIGNATURE", signature)
-    key = ffi.new("uint8_t[]", curve_size(curve, "PUBLIC"))
-    arguments = (key, message, len(message), table, ffi.NULL)
-    return bool(_call(curve, "verify_first", signature, signer, *arguments) == lib.MOTESEAL_OK)

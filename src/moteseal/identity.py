@@ -22,7 +22,8 @@ _FIELDS = struct.Struct(">8sBBH32s32s32s")
 _HEADER = """\
 /* SECRET: the identity of the moteseal node {name}, generation {generation}.
  * Keep it out of version control. Flash it to one device, and export it anew whenever that
- * device's storage is erased: otherwise its counters repeat and clients refuse its reports.
+ * device's storage is erased: otherwise its counters repeat, clients refuse its reports, and
+ * firmware that uses coupons or BPV can give away its key.
  *
  *     moteseal_node_start_compiled(&node, &board, moteseal_identity)
  */

@@ -235,10 +235,6 @@ def test_the_host_builds_the_same_frames(fleet):
     assert issued == certificate(fleet)
     command = paper.build_ecdsa_command(user, wire.Command(1, LATER, 1, NEVER, b"open"))
     assert command == ecdsa_command(fleet)
-    assert paper.ecdsa_hint(command, user.public_key) == ecdsa_offer(fleet, command)
-    command = fleet.command()
-    hint = paper.ibs_hint(command, NETWORK_ID, bytes(fleet.table), fleet.curve)
-    assert hint == offer(command, fleet.hint(command))
 
 
 def test_golden_frames():

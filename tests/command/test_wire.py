@@ -18,6 +18,7 @@ from support.commands import (
     link_key,
     provisioning,
 )
+from support.verifying import verify_frame
 
 pytestmark = pytest.mark.host_c
 
@@ -62,11 +63,11 @@ def test_frames_agree_with_the_model(curve):
     frame = wire.build_command(key_of(300, LATER, fleet), 7, 1234, b"open")
     assert frame == fleet.command(7, signer=300, expiry=1234)
     table = bytes(ffi.buffer(fleet.table))
-    assert wire.verify(frame, NETWORK_ID, table, curve) == wire.Command(
+    assert verify_frame(frame, NETWORK_ID, table, curve) == wire.Command(
         300, LATER, 7, 1234, b"open"
     )
     with pytest.raises(NotAuthenticError):
-        wire.verify(frame, b"other-site", table, curve)
+        verify_frame(frame, b"other-site", table, curve)
     frame = wire.build_revocation(key_of(0, NEVER, fleet), 3, 99, [513, 2, 257, 2])
     assert frame == fleet.revocation(3, bytes([2, 255, 0, 1]), 99)
 

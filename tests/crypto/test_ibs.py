@@ -13,6 +13,7 @@ from moteseal.native import ffi, lib
 from support.builds import EMULATED, PORTABLE, build_fixture
 from support.curves import CURVES, extreme_secrets, public_bytes, random_secrets, signing_key
 from support.ibs_model import Network, encode
+from support.verifying import verify_ibs
 
 build = build_fixture([b for b in (*PORTABLE, *EMULATED) if b.board.verifies])
 
@@ -153,11 +154,11 @@ class TestOnTheHost:
         master = master_of(curve, Network(curve, 77))
         table, user = ibs.make_table(master.public_key, 4), ibs.issue(master, IDENTITY)
         parts = (user.signer, MESSAGE, user.sign(MESSAGE))
-        assert ibs.verify(curve, table, *parts)
+        assert verify_ibs(curve, table, *parts)
         for index, part in enumerate(parts):
             for bit in range(8 * len(part)):
                 flipped = (int.from_bytes(part) ^ 1 << bit).to_bytes(len(part))
-                assert not ibs.verify(curve, table, *parts[:index], flipped, *parts[index + 1 :])
+                assert not verify_ibs(curve, table, *parts[:index], flipped, *parts[index + 1 :])
 
     def test_extreme_master_secrets(self, curve):
         for network in (Network(curve, secret) for secret in extreme_secrets(curve)):
@@ -165,7 +166,7 @@ class TestOnTheHost:
             user = ibs.issue(master, IDENTITY)
             assert user.sign(MESSAGE) == network.sign(expected, MESSAGE)
             table = ibs.make_table(master.public_key, 1)
-            assert ibs.verify(curve, table, user.signer, MESSAGE, user.sign(MESSAGE))
+            assert verify_ibs(curve, table, user.signer, MESSAGE, user.sign(MESSAGE))
 
     @pytest.mark.parametrize(("teeth", "blocks"), [(2, 1), (2, 4), (5, 3), (8, 4), (8, 1)])
     def test_every_shape_of_table_finds_the_same_key(self, curve, teeth, blocks):

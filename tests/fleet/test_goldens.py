@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from moteseal.aggregate.site import load_site
-from moteseal.command import wire
 from moteseal.fleet import Fleet
+from support.verifying import verify_frame
 
 HERE = Path(__file__).parent
 NODES = [
@@ -56,7 +56,7 @@ def check_contents(fleet):
 def test_a_registry_of_version_1(registry_1):
     check_contents(registry_1)
     network = registry_1.network
-    assert wire.verify(registry_1.users.revocation(), network.id, network.table(1)).signers == (2,)
+    assert verify_frame(registry_1.users.revocation(), network.id, network.table(1)).signers == (2,)
     identity = registry_1.provision("own")
     assert (identity.secret, identity.generation) == (bytes(range(32)), 1)
     assert not registry_1.find("guest").exportable

@@ -10,10 +10,11 @@ from moteseal.command import wire
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
 from moteseal.keys import load_secret_key
+from support.verifying import verify_frame
 
 
 def verified(fleet, frame):
-    return wire.verify(frame, fleet.network.id, fleet.network.table(1))
+    return verify_frame(frame, fleet.network.id, fleet.network.table(1))
 
 
 def holder(fleet, key):

@@ -29,6 +29,7 @@ from moteseal.report.bundle import Bundle, is_bundle
 from moteseal.report.layout import parse_layout
 from support.clusters import CLUSTER
 from support.commands import NETWORK_ID
+from support.verifying import verify_frame
 
 
 def _is_plain(item):
@@ -88,7 +89,7 @@ def command(data):
         assert data in examples.command()
     with suppress(MotesealError):
         wire.parse(data, "secp160r1")
-    wire.verify(data, NETWORK_ID, examples.network().table)
+    verify_frame(data, NETWORK_ID, examples.network().table)
     assert data in examples.command()
 
 

@@ -10,13 +10,13 @@ import pytest
 
 from moteseal.certificates import parse_certificate, parse_crl, to_der
 from moteseal.client.trust import TrustAnchor
-from moteseal.command import wire
 from moteseal.errors import MotesealError
 from moteseal.keys import DEFAULT_SUITE, SUITES
 from moteseal.report import Sign1
 from moteseal.report.bundle import Bundle
 from support import aggregate_nodes, bundles, commands, pki
 from support.aggregate_model import Member
+from support.verifying import verify_frame
 
 # Their pairings are in Python and take most of a minute, so only `make fuzz` flips every bit.
 STRIDES = {} if os.environ.get("FLIP_EVERY_BIT") else {"bn158": 17, "ss353": 17}
@@ -66,7 +66,7 @@ def test_a_frame_for_the_mesh(curve, kind):
     fleet = commands.Fleet(curve)
     frame = fleet.command() if kind == "command" else fleet.revocation(1, b"\1")
     assert_takes_only(
-        lambda altered: wire.verify(altered, commands.NETWORK_ID, fleet.table, curve),
+        lambda altered: verify_frame(altered, commands.NETWORK_ID, fleet.table, curve),
         frame,
         flips(frame),
     )

@@ -9,7 +9,7 @@ import pytest
 from moteseal.identity import Identity
 from moteseal.keys import SecretKey
 from moteseal.native import ffi, lib
-from moteseal.report import Sign1, parse_report
+from moteseal.report import Sign1, parse_payload
 from support.commands import Fleet, Node
 from support.goldens import golden_bytes
 from support.motes import SECRET, SEED, Mote, Storage, check
@@ -62,5 +62,5 @@ def test_its_coupons_sign_but_not_those_of_the_last_lease(storage, medium):
     signed = Sign1.parse(bytes(out)[: size[0]])
     key = SecretKey.from_number("p256", int.from_bytes(SECRET))
     signed.verify(key.public_key)
-    assert parse_report(signed.payload).node == "mote-1"
+    assert parse_payload(signed.payload).node == "mote-1"
     assert signed.signature == GOLDEN[f"{medium} signature"]  # and not the fall-back's

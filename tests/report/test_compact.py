@@ -23,11 +23,10 @@ from moteseal.report import (
     Report,
     Sign1,
     parse_payload,
-    parse_report,
 )
 from moteseal.report.layout import LAYOUT_OID, parse_layout
 from support.motes import IDENTITY, SECRET, Mote, RefusedError, Storage
-from support.reports import compact_payload, private_key, senml_pack, sign_compact
+from support.reports import private_key, senml_pack, sign_compact
 
 pytestmark = pytest.mark.host_c
 
@@ -157,10 +156,8 @@ def test_a_malformed_payload(payload, cause):
         parse_payload(cbor2.dumps(payload))
 
 
-def test_neither_kind_passes_for_the_other():
+def test_a_pack_does_not_pass_for_a_compact_report():
     assert parse_payload(cbor2.dumps(senml_pack("a", 3))) == Report("a", 3, None, ())
-    with pytest.raises(InputError, match="not a SenML pack"):
-        parse_report(compact_payload(7, 0, [1]))
 
 
 def test_a_damaged_layout_is_refused_or_is_exactly_another():

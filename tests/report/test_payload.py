@@ -9,7 +9,7 @@ import pytest
 from cbor2 import CBORTag
 
 from moteseal.errors import InputError
-from moteseal.report import check_name, check_unit, parse_report, split_decimal, to_microseconds
+from moteseal.report import check_name, check_unit, parse_payload, split_decimal, to_microseconds
 from support.reports import senml_pack
 
 TIME = datetime(2024, 1, 1, 0, 0, 0, 5, tzinfo=UTC)
@@ -24,13 +24,13 @@ def payload(changes=None, record=0):
 
 
 def test_an_unknown_extension_is_skipped():
-    assert parse_report(payload({"later": 1.5})) == parse_report(payload())
+    assert parse_payload(payload({"later": 1.5})) == parse_payload(payload())
 
 
 def test_values_are_exact_in_any_decimal_context():
     encoded = payload({2: Decimal("-1234.50")})
     with localcontext(prec=2):
-        assert split_decimal(parse_report(encoded).readings[0].value) == (-123450, -2)
+        assert split_decimal(parse_payload(encoded).readings[0].value) == (-123450, -2)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_values_are_exact_in_any_decimal_context():
 )
 def test_refuses_with_one_line(hostile, cause):
     with pytest.raises(InputError, match=rf"\A.*{cause}.*\Z"):
-        parse_report(hostile)
+        parse_payload(hostile)
 
 
 def test_mutated_payloads_are_read_as_cbor2_reads_them_or_refused():
@@ -88,7 +88,7 @@ def test_mutated_payloads_are_read_as_cbor2_reads_them_or_refused():
             at = rng.randrange(len(mutant))
             mutant[at : at + rng.choice([0, 1, 1, 1, 2])] = rng.randbytes(rng.choice([0, 1, 1, 2]))
         try:
-            report = parse_report(bytes(mutant))
+            report = parse_payload(bytes(mutant))
         except InputError:
             continue
         accepted += 1

@@ -15,7 +15,7 @@ from pycose.messages import CoseMessage
 
 from moteseal.errors import InputError, MotesealError
 from moteseal.native import ffi, lib
-from moteseal.report import Reading, Report, Sign1, check_name, check_unit, parse_report
+from moteseal.report import Reading, Report, Sign1, check_name, check_unit, parse_payload
 from support.motes import IDENTITY, SECRET, Mote, RefusedError, Storage
 from support.reports import private_key, sign_report
 
@@ -43,7 +43,7 @@ GOLDEN_REPORT = bytes.fromhex(
 def accept(message):
     signed = Sign1.parse(message)
     signed.verify(PUBLIC_KEY)
-    return parse_report(signed.payload)
+    return parse_payload(signed.payload)
 
 
 def assert_round_trip(mote, expected):

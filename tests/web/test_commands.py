@@ -9,7 +9,7 @@ from moteseal.command.wire import NEVER, build_command
 from moteseal.fleet import Fleet
 from moteseal.gateway import Gateway
 from moteseal.gateway.sending import send_frame
-from moteseal.report import Sign1, parse_report
+from moteseal.report import Sign1, parse_payload
 from support.command import refusal, running
 from support.nodes import EMULATED_BOARDS, NAME, PATIENCE, SECRET, counter_of, curl, provision
 from support.reports import sign_report
@@ -41,7 +41,7 @@ def test_a_node_signs_its_input_skips_bad_lines_and_outlasts_the_input(tmp_path)
             assert "is skipped" in feed(node, line)
         node.stdin.close()
         report = curl(url)
-        time = parse_report(Sign1.parse(report).payload).time
+        time = parse_payload(Sign1.parse(report).payload).time
         assert start <= time <= datetime.now(UTC)
         sample = [("temperature", "21.50", "Cel"), ("door", "-1e3")]
         assert report == sign_report(SECRET, NAME, 0, sample, time)

@@ -16,7 +16,7 @@ from moteseal.errors import InputError
 from moteseal.gateway import Gateway
 from moteseal.identity import Identity
 from moteseal.keys import SUITES, SecretKey
-from moteseal.report import Sign1, parse_report
+from moteseal.report import Sign1, parse_payload
 from support.command import moteseal
 from support.nodes import NAME, curl, readings
 
@@ -40,7 +40,7 @@ def provision(folder, suite):
 def readings_in(message, key):
     signed = Sign1.parse(message)
     signed.verify(key, insecure=True)
-    return list(parse_report(signed.payload).readings)
+    return list(parse_payload(signed.payload).readings)
 
 
 @pytest.mark.host_c

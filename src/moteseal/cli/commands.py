@@ -41,7 +41,8 @@ def send(
 ) -> None:
     """Sign a command, and send or save it. The exit status is 1 if the node refuses it."""
     from moteseal.command.key_file import load_user_key
-    from moteseal.command.signing import check_payload, sign_command
+    from moteseal.command.signing import sign_command
+    from moteseal.command.wire import check_payload
 
     content = _decode(payload, in_hex=in_hex)
     check_payload(content)

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from moteseal.certificates import crl_order, parse_certificate, parse_crl, public_key_of, to_der
 from moteseal.client.refusals import Reason, RefusedError
 from moteseal.database import Database, Schema
-from moteseal.files import SECRET_MODE
+from moteseal.files import ensure_secret_file
 from moteseal.keys import PublicKey, naming
 from moteseal.report import Report
 
@@ -53,9 +53,7 @@ def fingerprint(certificate: x509.Certificate) -> bytes:
 class State:
     def __init__(self, path: Path, authority: x509.Certificate) -> None:
         self._authority = {"authority": fingerprint(authority)}
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(SECRET_MODE)
+        ensure_secret_file(path)
         self._path = path
         self._database = Database(path, SCHEMA)
 

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 
 from moteseal.database import Database, Schema
 from moteseal.errors import InputError
-from moteseal.files import SECRET_MODE
+from moteseal.files import ensure_secret_file
 
 SCHEMA = Schema("command state", version=1, migrations=Path(__file__).with_name("migrations"))
 
@@ -28,9 +28,7 @@ def take_counter(network: bytes, signer: int, state: Path | None = None) -> int:
     It is never below the Unix time, so that a key also works where its state is lost or absent.
     """
     path = state or default_state_path()
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(SECRET_MODE)
+    ensure_secret_file(path)
     owner = {"network": network, "signer": signer}
     with closing(Database(path, SCHEMA)) as database, database.writing() as connection:
         last: int = connection.scalar(_GET, owner) or 0

@@ -9,19 +9,14 @@ from random import Random
 from moteseal.command import wire
 from moteseal.errors import InputError
 from moteseal.keys import PublicKey, SecretKey, find_curve
-from moteseal.native import curve_function, curve_size, ffi, lib
+from moteseal.native import lib
 
 ECDSA_COMMAND, CERTIFICATE, HINT = range(0x18, 0x1B)
 
-_HEADER = struct.Struct(">BHIII")
 _NAME_SIZE = 8
 _CHALLENGE_DOMAIN = b"moteseal-ibs\x04"
 _BETA_MAX = 255
 _ALPHA_MAX_MS = 2**30 - 1
-_ORDERS = {
-    "p256": 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551,
-    "secp160r1": 0x100000000000000000001F4C8F927AED3CA752257,
-}
 
 
 def choose_beta(neighbours: int, captured: int, packets_each: int = 1) -> int:
@@ -63,31 +58,6 @@ def build_hint(command: bytes, point: bytes) -> bytes:
     return bytes([HINT]) + hashlib.sha256(command).digest()[:_NAME_SIZE] + point
 
 
-def _point(curve: str, function: str, *arguments: bytes) -> bytes:
-    point = ffi.new("uint8_t[]", curve_size(curve, "PUBLIC"))
-    status = curve_function(curve, function)(point, *arguments, ffi.NULL)
-    if status != lib.MOTESEAL_OK:
-        raise InputError("the command has no hint: its signature or its key is malformed")
-    return bytes(point)
-
-
-def ibs_hint(command: bytes, network_id: bytes, table: bytes, curve: str) -> bytes:
-    """The frame in which an honest node releases hR + hcP0. `table` is from ibs.make_table."""
-    wire.parse(command, curve)
-    _, number, key_expiry, _, _ = _HEADER.unpack_from(command)
-    signer = wire.identity(network_id, number, key_expiry) + command[_HEADER.size :]
-    signature = command[-lib.MOTESEAL_IBS_CHALLENGE_SIZE - find_curve(curve).scalar_size :]
-    return build_hint(command, _point(curve, "ibs_make_hint_plainly", signature, signer, table))
-
-
-def ecdsa_hint(command: bytes, user: PublicKey) -> bytes:
-    """The frame in which an honest node releases r / s times the user's key."""
-    size = 2 * find_curve(user.curve).scalar_size
-    if len(command) < _HEADER.size + size:
-        raise InputError("the frame is not an ECDSA command")
-    return build_hint(command, _point(user.curve, "ecdsa_make_hint", command[-size:], user.point))
-
-
 def build_certificate(
     authority: SecretKey, network_id: bytes, signer: int, key_expiry: int, user: PublicKey
 ) -> bytes:
@@ -101,12 +71,12 @@ def build_certificate(
 
 
 def _message(kind: int, command: wire.Command, point: bytes, signature_size: int) -> bytes:
-    most = wire.FRAME_MAX - _HEADER.size - len(point) - signature_size
+    most = wire.FRAME_MAX - wire.HEADER.size - len(point) - signature_size
     if len(command.payload) > most:
         raise InputError(f"a command holds at most {most} bytes, not {len(command.payload)}")
     numbers = command.signer, command.key_expiry, command.counter, command.expiry
     try:
-        return _HEADER.pack(kind, *numbers) + point + command.payload
+        return wire.HEADER.pack(kind, *numbers) + point + command.payload
     except struct.error:
         raise InputError("a signer number has 16 bits; a counter and an expiry have 32") from None
 
@@ -153,7 +123,7 @@ def forge_ibs_command(
 
 def forge_ecdsa_command(curve: str, command: wire.Command, chance: Random) -> tuple[bytes, bytes]:
     """Likewise, to be sent with the victim's own certificate, which anyone can overhear."""
-    size, order = find_curve(curve).scalar_size, _ORDERS[curve]
+    size, order = find_curve(curve).scalar_size, find_curve(curve).secret_limit
     message = _message(ECDSA_COMMAND, command, b"", 2 * size)
     digest = int.from_bytes(hashlib.sha256(message).digest()) >> 256 - order.bit_length()
     k, s = _small_scalar(curve, chance), _small_scalar(curve, chance)

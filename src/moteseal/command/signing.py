@@ -14,11 +14,6 @@ from moteseal.ibs import UserKey
 _IDENTITY = struct.Struct(f">{wire.NETWORK_ID_SIZE}sHI")
 
 
-def check_payload(payload: bytes) -> None:
-    if len(payload) > wire.payload_max():
-        raise InputError(f"a command holds at most {wire.payload_max()} bytes, not {len(payload)}")
-
-
 def sign_command(
     key: UserKey, payload: bytes, *, lifetime: int = COMMAND_SECONDS, state: Path | None = None
 ) -> bytes:
@@ -26,7 +21,7 @@ def sign_command(
 
     `state` is the file of counters, by default the account's.
     """
-    check_payload(payload)
+    wire.check_payload(payload)
     if lifetime < 1:
         raise InputError("a command lasts at least a second")
     network, signer, key_expiry = _IDENTITY.unpack_from(key.signer)

@@ -20,7 +20,9 @@ NEVER = 0xFFFFFFFF
 
 COMMAND, REVOCATION, BEACON, VOUCHER, REPORT, ENDORSEMENT = range(0x11, 0x17)
 
-_HEADER = struct.Struct(">BHIII")
+HEADER = struct.Struct(">BHIII")
+"""The kind, the signer, its key's expiry, the counter and the frame's expiry."""
+
 _REPORT = struct.Struct(">BH6sHHH")
 _TAG_SIZE = 8
 _LONGEST_STEP = 255
@@ -76,7 +78,12 @@ def identity(network_id: bytes, signer: int, key_expiry: int) -> bytes:
 
 
 def payload_max(curve: str = "p256") -> int:
-    return FRAME_MAX - _HEADER.size - sum(_POINT_AND_SIGNATURE_SIZES[curve])
+    return FRAME_MAX - HEADER.size - sum(_POINT_AND_SIGNATURE_SIZES[curve])
+
+
+def check_payload(payload: bytes, curve: str = "p256") -> None:
+    if len(payload) > (most := payload_max(curve)):
+        raise InputError(f"a command holds at most {most} bytes, not {len(payload)}")
 
 
 def _sign(key: ibs.UserKey, kind: int, counter: bytes, time: bytes, payload: bytes) -> bytes:
@@ -87,8 +94,7 @@ def _sign(key: ibs.UserKey, kind: int, counter: bytes, time: bytes, payload: byt
 
 def build_command(key: ibs.UserKey, counter: int, expiry: int, payload: bytes) -> bytes:
     """`counter` must be above every one that this key has signed."""
-    if len(payload) > (most := payload_max(key.curve)):
-        raise InputError(f"a command holds at most {most} bytes, not {len(payload)}")
+    check_payload(payload, key.curve)
     numbers = _number("a counter", counter, 4, least=1), _number("an expiry", expiry, 4)
     return _sign(key, COMMAND, *numbers, payload)
 
@@ -131,8 +137,8 @@ def parse(frame: bytes, curve: str = "p256") -> Command | Revocation:
     point_size, signature_size = _POINT_AND_SIGNATURE_SIZES[curve]
     sizes = range(FRAME_MAX - payload_max(curve), FRAME_MAX + 1)
     _require_kind(frame, (COMMAND, REVOCATION), sizes, "a command or a revocation")
-    kind, signer, key_expiry, counter, time = _HEADER.unpack_from(frame)
-    payload = frame[_HEADER.size + point_size : -signature_size]
+    kind, signer, key_expiry, counter, time = HEADER.unpack_from(frame)
+    payload = frame[HEADER.size + point_size : -signature_size]
     if kind == COMMAND:
         return Command(signer, key_expiry, counter, time, payload)
     if (signer, key_expiry, len(frame)) != (FLEET_SIGNER, NEVER, FRAME_MAX):
@@ -143,19 +149,6 @@ def parse(frame: bytes, curve: str = "p256") -> Command | Revocation:
         if step:
             signers.append(number)
     return Revocation(counter, time, tuple(signers))
-
-
-def verify(
-    frame: bytes, network_id: bytes, table: bytes, curve: str = "p256"
-) -> Command | Revocation:
-    """Checks the signature alone: not expiry, revocation or the counter."""
-    parsed = parse(frame, curve)
-    point_size, signature_size = _POINT_AND_SIGNATURE_SIZES[curve]
-    _, number, key_expiry, _, _ = _HEADER.unpack_from(frame)
-    signer = identity(network_id, number, key_expiry) + frame[_HEADER.size :][:point_size]
-    if not ibs.verify(curve, table, signer, frame[:-signature_size], frame[-signature_size:]):
-        raise NotAuthenticError("the frame was not signed by a key of this network")
-    return parsed
 
 
 def report_address(frame: bytes) -> int:

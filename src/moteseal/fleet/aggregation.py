@@ -31,7 +31,8 @@ class Aggregation:
     def channels(self) -> dict[str | None, Channels]:
         """By node. Under None are those of every node that has none of its own."""
         with self._store.reading() as registry:
-            names, channels = Plan(registry).names(), Plan(registry).channels()
+            plan = Plan(registry)
+            names, channels = plan.names(), plan.channels()
         return {None if a is None else names[a]: own for a, own in channels.items()}
 
     def set_channels(self, channels: Iterable[Channel], nodes: Iterable[str] | None = None) -> None:

@@ -62,8 +62,9 @@ class Fleet:
             (draft / KEY).write_bytes(authority.key.pem(passphrase))
             (draft / CERTIFICATE).write_bytes(to_pem(authority.certificate))
             with closing(Database(draft / REGISTRY, SCHEMA)) as new, new.writing() as connection:
-                Registry(connection).set_crl(authority.sign_crl([], 0, CRL_DAYS))
-                Registry(connection).add_master(master.public_key, authority.seal(master))
+                registry = Registry(connection)
+                registry.set_crl(authority.sign_crl([], 0, CRL_DAYS))
+                registry.add_master(master.public_key, authority.seal(master))
         return cls(directory, passphrase)
 
     @classmethod

@@ -8,9 +8,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from moteseal import ibs
 from moteseal.command import wire
 from moteseal.fleet.registry import Node
-from moteseal.keys import PublicKey, SecretKey
-
-_P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
+from moteseal.keys import PublicKey, SecretKey, find_curve
 
 
 def network_id(master: PublicKey) -> bytes:
@@ -35,7 +33,8 @@ class Master:
         wide = HKDF(hashes.SHA256(), 48, None, b"moteseal station secret 1").derive(
             self._key.scalar
         )
-        return SecretKey.from_number("p256", int.from_bytes(wide) % (_P256_ORDER - 1) + 1)
+        order = find_curve("p256").secret_limit
+        return SecretKey.from_number("p256", int.from_bytes(wide) % (order - 1) + 1)
 
     def provisioning(self, node: Node, neighbours: list[Node]) -> wire.Provisioning:
         shared = {

@@ -3,7 +3,6 @@
 from moteseal.report.compact import CompactReport, parse_payload
 from moteseal.report.cose import MAX_MESSAGE_SIZE, Sign1
 from moteseal.report.layout import CompactChannel, Layout
-from moteseal.report.senml import parse_report
 from moteseal.report.values import (
     MAX_NAME_SIZE,
     MAX_NONCE_SIZE,
@@ -30,7 +29,6 @@ __all__ = [
     "check_unit",
     "join_decimal",
     "parse_payload",
-    "parse_report",
     "split_decimal",
     "to_microseconds",
 ]

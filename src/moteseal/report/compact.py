@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from moteseal.errors import InputError
 from moteseal.report import cbor
 from moteseal.report.layout import LAYOUT_NUMBERS, MAX_CHANNELS, STEPS
-from moteseal.report.senml import report_in
+from moteseal.report.senml import UNUSABLE, report_in
 from moteseal.report.values import EPOCH, MAX_NONCE_SIZE, Report, to_microseconds
 
 _VERSION = 1
@@ -30,7 +30,7 @@ def parse_payload(payload: bytes) -> Report | CompactReport:
 
     A SenML pack starts with a map, and a compact report with a byte string.
     """
-    match cbor.decode(bytes(payload), "not a usable report"):
+    match cbor.decode(bytes(payload), UNUSABLE):
         case [bytes(head), *rest]:
             return _compact(head, rest)
         case pack:

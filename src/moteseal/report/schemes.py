@@ -8,10 +8,9 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
-from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 
 from moteseal.errors import InputError
-from moteseal.keys import DEFAULT_SUITE, PublicKey
+from moteseal.keys import DEFAULT_SUITE, PublicKey, raw_to_der
 
 VerifyingKey = PublicKey | PublicKeyTypes
 
@@ -66,5 +65,4 @@ def _check_ecdsa(
     size = (key.curve.key_size + 7) // 8
     if len(signature) != 2 * size:
         raise InvalidSignature
-    r, s = int.from_bytes(signature[:size]), int.from_bytes(signature[size:])
-    key.verify(encode_dss_signature(r, s), message, ecdsa)
+    key.verify(raw_to_der(signature), message, ecdsa)

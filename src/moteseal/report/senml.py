@@ -18,6 +18,7 @@ from moteseal.report.values import (
 )
 
 FORMAT_VERSION = 1
+UNUSABLE = "not a usable report"
 
 _NAME, _UNIT, _VALUE, _BASE_NAME, _BASE_TIME = 0, 1, 2, -2, -3
 _COUNTER, _EARLY_TIME, _FORMAT, _NONCE = "bc", "be", "bf", "bq"
@@ -26,12 +27,6 @@ _BASE_LABELS = frozenset((_BASE_NAME, _BASE_TIME, _COUNTER, _EARLY_TIME, _FORMAT
 _DECIMAL_TAG = 4
 _COUNTERS = range(2**48)
 _FIRST_ABSOLUTE_TIME = EPOCH + timedelta(seconds=2**28)  # SenML reads less as relative to now
-_SUBJECT = "not a usable report"
-
-
-def parse_report(payload: bytes) -> Report:
-    """Raises InputError. It checks no signature: see `Sign1.verify`."""
-    return report_in(cbor.decode(bytes(payload), _SUBJECT))
 
 
 def report_in(pack: cbor.Item) -> Report:
@@ -49,7 +44,7 @@ def report_in(pack: cbor.Item) -> Report:
 
 
 def _unusable(cause: str) -> InputError:
-    return InputError(f"{_SUBJECT}: {cause}")
+    return InputError(f"{UNUSABLE}: {cause}")
 
 
 def _check_version(version: cbor.Item) -> None:

@@ -6,11 +6,7 @@ from pathlib import Path
 
 from moteseal.errors import InputError
 from moteseal.tables.body import find_body
-from moteseal.tables.cells import (
-    SPACE,
-    Row,
-    split_rows,
-)
+from moteseal.tables.cells import SPACE, Row, split_rows
 from moteseal.tables.header import find_header
 from moteseal.tables.spaced import fit_spaced, words_of
 from moteseal.tables.table import Column, Hints, Table, key_of, line_error, split_unit

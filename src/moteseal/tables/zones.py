@@ -4,6 +4,7 @@ import re
 from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
+from moteseal.errors import InputError
 from moteseal.tables.table import Column, Table, quoted
 
 OFFSET = r"(?:UTC|GMT)? ?([-+\u2212])(\d\d?)(?::?([0-5]\d))?"
@@ -50,6 +51,6 @@ def zone_in_title(table: Table, column: Column) -> tzinfo | None:
     return None
 
 
-def _unknown(table: Table, zone: str) -> Exception:
+def _unknown(table: Table, zone: str) -> InputError:
     advice = "name the column like 'time (UTC+01:00)' or 'time (Europe/Paris)' with --columns"
     return table.error(0, f"the zone {quoted(zone)} is unknown or not unique; {advice}")

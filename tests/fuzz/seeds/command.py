@@ -2,7 +2,7 @@ from functools import cache
 
 from fuzz.seeds import pair, piece
 from moteseal.command import paper, wire
-from moteseal.keys import SecretKey
+from moteseal.keys import SecretKey, find_curve
 from support.commands import LATER, NETWORK_ID, NEVER, Fleet, attestation, beacon
 
 FRAME, REMARK, WAIT, REBOOT, STORED_LEDGER = (bytes([kind]) for kind in range(5))
@@ -35,7 +35,10 @@ def _ecdsa(curve):
     master, user = (SecretKey.from_number(curve, n) for n in (MASTER_SECRET, 77))
     certificate = paper.build_certificate(master, NETWORK_ID, 1, LATER, user.public_key)
     command = paper.build_ecdsa_command(user, wire.Command(1, LATER, 1, NEVER, b"open"))
-    return (command, certificate), paper.ecdsa_hint(command, user.public_key), len(user.sign(b""))
+    size, order = len(user.scalar), find_curve(curve).secret_limit
+    r, s = int.from_bytes(command[-2 * size : -size]), int.from_bytes(command[-size:])
+    hint = SecretKey.from_number(curve, 77 * r * pow(s, -1, order) % order).public_key.point
+    return (command, certificate), paper.build_hint(command, hint), 2 * size
 
 
 def _stories(curve, mode, real):

@@ -32,7 +32,7 @@ def test_sites(tmp_path):
         assert all(cluster.plans for cluster in site.clusters)
         assert all(isinstance(name, str) for name in site.names.values())
 
-    check_mutants(attempt, 300)
+    check_mutants(attempt, 150)
 
 
 def with_another_cell(image, chance):

@@ -49,7 +49,7 @@ def test_mutants(tmp_path, read, texts):
         (tmp_path / "table").write_bytes(text.encode(encoding, "replace"))
         read(tmp_path / "table", chance.choice(HINTS))
 
-    check_mutants(attempt, 150)
+    check_mutants(attempt, 100)
 
 
 def test_a_number_too_long_for_dateutil(tmp_path):

@@ -185,7 +185,9 @@ class Registry:
 
     def crl(self) -> x509.CertificateRevocationList:
         der = self.connection.scalar(sql.select(_crl.c.der))
-        return parse_crl(der if isinstance(der, bytes) else b"")
+        if not isinstance(der, bytes):
+            raise InputError("the registry is damaged: it has no CRL")
+        return parse_crl(der)
 
     def set_crl(self, crl: x509.CertificateRevocationList) -> None:
         self.connection.execute(sql.delete(_crl))

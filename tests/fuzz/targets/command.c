@@ -2,6 +2,7 @@
  * nothing twice, deliver only what it accepted, and always fall idle. */
 #include "../../../node/src/command/attest.h"
 #include "../../../node/src/command/links.h"
+#include "../../../node/src/command/paper_hints.h"
 #include "../../../node/src/store/layout.h"
 #include "storage.h"
 
@@ -23,6 +24,11 @@ enum {
     CLAIM_SIZE = 11
 };
 
+/* A hint or a voucher that the node heard, and the neighbour whose key tagged it, if one did. */
+typedef struct remark {
+    uint8_t kind, link, digest[MOTESEAL_SHORT_DIGEST_SIZE];
+} remark;
+
 typedef struct mote {
     storage memory;
     moteseal_node node;
@@ -31,11 +37,13 @@ typedef struct mote {
     moteseal_paper_state paper;
     moteseal_command_now now;
     const moteseal_command_mode *mode;
+    size_t mode_number;
     uint8_t provisioning[LINKS_AT + (1 + NEIGHBOURS) * LINK_SIZE + 4];
     input last_command;
     uint8_t claims[STEPS_MAX][CLAIM_SIZE]; /* the kind, signer, key and counter of each accepted */
     size_t claim_count, undelivered, revocations;
-    unsigned captured; /* a bit for each neighbour whose key has tagged a made-up remark */
+    remark remarks[STEPS_MAX];
+    size_t remark_count;
 } mote;
 
 static void *array_of(size_t count, size_t size)
@@ -66,7 +74,7 @@ static void set_up(mote *self, input *in)
     const size_t choice = take_byte(in), curve = choice / MODES % 2, mode = choice % MODES;
     const uint8_t sizes = take_byte(in), habits = take_byte(in);
     arithmetic_is_real = choice < (size_t)2 * MODES;
-    *self = (mote){.mode = modes[curve][mode](), .last_command = *in};
+    *self = (mote){.mode = modes[curve][mode](), .mode_number = mode, .last_command = *in};
     self->last_command.size = 0;
     self->now = (moteseal_command_now){.ms = UINT32_MAX - 9000, .energy = habits};
     storage_open(&self->memory, MOTESEAL_COMMAND_EEPROM_SIZE, 0, MOTESEAL_ECDSA_P256);
@@ -103,16 +111,49 @@ static void tear_down(mote *self)
     storage_close(&self->memory);
 }
 
-/* More captured neighbours than it tolerates can fool a node that relies on vouchers. */
-static bool may_be_fooled(const mote *self)
+static void digest_of(input frame, uint8_t digest[MOTESEAL_SHA256_SIZE])
 {
-    const bool vouched = self->mode == modes[0][VOUCHED]() || self->mode == modes[1][VOUCHED]();
-    return vouched && __builtin_popcount(self->captured) > self->config.tolerated;
+    moteseal_sha256 hash;
+    moteseal_sha256_start(&hash);
+    moteseal_sha256_add(&hash, frame.bytes, frame.size);
+    moteseal_sha256_finish(&hash, digest);
+}
+
+/* The known ways to pass a forgery: vouchers for it from more neighbours than are tolerated, or in
+ * the paper's hinted modes any hint for it. Neither works for a revocation. */
+static bool may_be_fooled(const mote *self, input frame)
+{
+    uint8_t digest[MOTESEAL_SHA256_SIZE];
+    digest_of(frame, digest);
+    uint32_t vouchers = 0;
+    bool hinted = false;
+    for (const remark *next = self->remarks; next < &self->remarks[self->remark_count]; next++) {
+        if (memcmp(next->digest, digest, sizeof next->digest) == 0) {
+            vouchers |= next->kind == MOTESEAL_FRAME_VOUCHER ? moteseal_link_bit(next->link) : 0;
+            hinted |= next->kind == MOTESEAL_FRAME_HINT;
+        }
+    }
+    const size_t mode = self->mode_number;
+    return frame.bytes[0] != MOTESEAL_FRAME_REVOCATION &&
+           (mode == VOUCHED
+                ? __builtin_popcount(vouchers) > self->config.tolerated
+                : hinted && (mode == BASIC || mode == ENHANCED || mode == ECDSA_ACCELERATED));
+}
+
+static void note_remark(mote *self, input frame, uint8_t link)
+{
+    if (frame.size >= MOTESEAL_ATTEST_HINT) {
+        remark *next = &self->remarks[self->remark_count++];
+        *next = (remark){.kind = frame.bytes[0], .link = link};
+        memcpy(next->digest,
+               &frame.bytes[next->kind == MOTESEAL_FRAME_HINT ? 1 : MOTESEAL_ATTEST_DIGEST],
+               sizeof next->digest);
+    }
 }
 
 static void note_accepted(mote *self, input frame)
 {
-    REQUIRE(arithmetic_is_real ? is_genuine(frame) || may_be_fooled(self)
+    REQUIRE(arithmetic_is_real ? is_genuine(frame) || may_be_fooled(self, frame)
                                : frame.bytes[frame.size - self->mode->signature_size] % 2 == 0);
     if (frame.bytes[0] != MOTESEAL_FRAME_REVOCATION) {
         self->undelivered++;
@@ -153,16 +194,13 @@ static void make_plausible(mote *self, uint8_t *frame, size_t size, uint8_t link
     const size_t head_size =
         MOTESEAL_ATTEST_HINT + (vouches ? 1U + 2U * self->mode->point_size : 0);
     uint8_t subject[MOTESEAL_SHA256_SIZE + 2] = {[MOTESEAL_SHA256_SIZE + 1] = 1};
-    moteseal_sha256 hash;
-    moteseal_sha256_start(&hash);
-    moteseal_sha256_add(&hash, self->last_command.bytes, self->last_command.size);
-    moteseal_sha256_finish(&hash, subject);
+    digest_of(self->last_command, subject);
     memcpy(&frame[attests ? MOTESEAL_ATTEST_DIGEST : 1], subject, MOTESEAL_SHORT_DIGEST_SIZE);
     if (!attests || size < head_size + 2 + MOTESEAL_TAG_SIZE) {
         return;
     }
-    self->captured |= 1U << link;
     moteseal_half_encode(&frame[MOTESEAL_ATTEST_AUTHOR], 1 + link);
+    moteseal_sha256 hash;
     moteseal_sha256_start(&hash);
     moteseal_sha256_add(&hash, frame, head_size);
     moteseal_sha256_add(&hash, self->last_command.bytes, vouches ? self->last_command.size : 0);
@@ -177,9 +215,11 @@ static void hear(mote *self, input *in, bool is_remark)
     const uint8_t sender = take_byte(in);
     const input heard = take_piece(in);
     uint8_t *frame = exact_buffer(heard, heard.size);
+    const uint8_t link = is_remark ? 1 + sender % NEIGHBOURS : 0;
     if (is_remark && heard.size >= MOTESEAL_ATTEST_HINT) {
-        make_plausible(self, frame, heard.size, 1 + sender % NEIGHBOURS);
+        make_plausible(self, frame, heard.size, link);
     }
+    note_remark(self, (input){frame, heard.size}, link);
     const moteseal_command_verdict verdict =
         moteseal_command_receive(&self->commands, frame, heard.size, sender, &self->now);
     REQUIRE(verdict != MOTESEAL_COMMAND_ACCEPTED && verdict != MOTESEAL_COMMAND_STOPPED);

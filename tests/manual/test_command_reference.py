@@ -1,11 +1,13 @@
 """The command reference lists exactly the commands, options and variables that there are."""
 
 import re
+import tomllib
 from pathlib import Path
 
 from typer.main import get_command
 
 from moteseal.cli.main import app
+from support.command import moteseal
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/reference/commands.md").read_text()
@@ -14,7 +16,7 @@ PAGE = (ROOT / "docs/reference/commands.md").read_text()
 def walk(command, words=()):
     """A group counts as a command if it has options of its own, as `station` does."""
     children = getattr(command, "commands", {})
-    if command.params or not children:
+    if words and (command.params or not children):
         options = [p for p in command.params if p.param_type_name == "option"]
         yield " ".join(words), options
     for name, child in children.items():
@@ -36,6 +38,11 @@ def test_commands_and_options():
         name: {flag for option in options for flag in option.opts + option.secondary_opts}
         for name, options in COMMANDS.items()
     }
+
+
+def test_the_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert moteseal("--version").stdout == f"moteseal {version}\n"
 
 
 def test_every_option_has_help():

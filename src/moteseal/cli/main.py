@@ -1,7 +1,7 @@
 """The `moteseal` command, and its exit statuses."""
 
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -70,8 +70,21 @@ app.command()(signatures.verify)
 app.add_typer(bundles.app, name="bundle")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"moteseal {version('moteseal')}")
+        raise typer.Exit
+
+
 @app.callback()
-def moteseal() -> None:
+def moteseal(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Print the version, and exit."),
+    ] = False,
+) -> None:
     """End-to-end security for sensor networks.
 
     The exit status is 0 for success, 1 for "not authentic" and 2 for unusable input.

@@ -77,11 +77,12 @@ def _unindented_words(source: Path) -> set[str]:
 
 def _likely_homes(symbols: Sequence[str], library: Iterable[Path]) -> set[Path]:
     """A guess, which only saves time. A curve's names are pasted together from its file's."""
+    prefixes = {symbol[: end.end()] for symbol in symbols for end in re.finditer("_", symbol)}
     return {
         source
         for source in library
-        for symbol in symbols
-        if symbol.startswith(f"moteseal_{source.stem}_") or symbol in _unindented_words(source)
+        if f"moteseal_{source.stem}_" in prefixes
+        or not _unindented_words(source).isdisjoint(symbols)
     }
 
 
@@ -133,8 +134,10 @@ def _check_fit(image: Image) -> None:
                 f"the image needs {used} bytes of {memory}; {board.name} has {size}"
             )
     limit = board.toolchain.near_flash
+    if not limit or len(image.flash) <= limit:
+        return
     for symbol in image.symbols:
-        if limit and symbol.is_table and symbol.in_code and symbol.address + symbol.size > limit:
+        if symbol.is_table and symbol.in_code and symbol.address + symbol.size > limit:
             raise TooLargeError(f"the table {symbol.name} lies beyond the first {limit} bytes")
 
 

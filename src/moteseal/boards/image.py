@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
@@ -31,8 +32,12 @@ class Image:
     flash_used: int  # without the gaps between sections
     static_ram: int
     stack_limit: int  # the end of the static data
-    symbols: tuple[Symbol, ...]
     speed: int | None = None  # its MOTESEAL_SPEED, where that was chosen to fit
+
+    @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        with self.elf.open("rb") as file:
+            return tuple(_symbols(ELFFile(file), self.board.toolchain.address_mask))
 
     def symbol(self, name: str) -> Symbol:
         return {symbol.name: symbol for symbol in self.symbols}[name]
@@ -90,5 +95,4 @@ def read_image(board: Board, path: Path) -> Image:
             flash_used=sum(map(len, pieces.values())),
             static_ram=sum(s["sh_size"] for s in ram),
             stack_limit=max(((s["sh_addr"] & mask) + s["sh_size"] for s in ram), default=0),
-            symbols=tuple(_symbols(elf, mask)),
         )

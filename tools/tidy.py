@@ -1,6 +1,7 @@
 """Run clang-tidy on the given C files, each compiled as for the processor that it is meant for."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -42,15 +43,10 @@ def flags_for(path: str) -> list[str]:
 
 
 def export_headers(folder: str) -> None:
-    """The examples include what a fleet exports."""
-    for command in (
-        "init",
-        "add door",
-        "export door --out identity.h",
-        "export-table --speed 1 --out network.h",
-        "export-station-table --speed 1 --out station.h",
-    ):
-        arguments = ["moteseal", "fleet", *command.split(), "--fleet", "fleet"]
+    """The examples include what a fleet exports, by the commands of their README's first block."""
+    block = Path("examples/README.md").read_text().split("```")[1]
+    for command in re.findall(r"(?m)^moteseal .*", block):
+        arguments = [*command.split(), "--fleet", "fleet"]
         subprocess.run(arguments, cwd=folder, capture_output=True, check=True)
 
 

@@ -88,8 +88,7 @@ sanitize: sanitized-build
 		pytest -n $(WORKERS) -m 'host_c and not emulated'
 
 # Ten minutes of CPU for each target, and then the checks that are too slow for `make test`.
-fuzz: test-packages
-	$(MAKE) build
+fuzz: test-packages build
 	tools/install-packages llvm-19 # names the functions in a sanitizer's report
 	PYTHONPATH=tests python -m fuzz
 	FLIP_EVERY_BIT=1 pytest tests/fuzz/planted_bugs.py tests/fuzz/test_flipped_bits.py

@@ -93,7 +93,7 @@ def _connect(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError("--dask needs Dask: pip install '.[dask]'") from None
+        raise InputError("--dask needs Dask: pip install distributed") from None
     dask: Any = distributed  # which has few annotations
     try:
         client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)

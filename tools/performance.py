@@ -12,21 +12,11 @@ from moteseal.bench.recorded import Figures, record
 from moteseal.boards.catalog import BOARDS
 from recorded_cases import Case, cases, planner_cases
 
-TOLERANCE_PERCENT = 2
-
 
 def measure_case(case: Case) -> Figures:
     board, operation, speed = case
     result = measure(BOARDS[board], OPERATIONS[operation], speed)
     return Figures(*case, result.cost, result.stack, result.flash)
-
-
-def regressions(before: Figures, now: Figures) -> list[str]:
-    return [
-        f"{name} went from {getattr(before, name):,} to {getattr(now, name):,}"
-        for name in ("cost", "stack", "flash")
-        if 100 * getattr(now, name) > (100 + TOLERANCE_PERCENT) * getattr(before, name)
-    ]
 
 
 def main() -> None:

@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKey
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from moteseal import pem
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.files import read_file
-from moteseal.keys import MALFORMED, PublicKey, containers, naming
+from moteseal.keys import MALFORMED, PublicKey, containers
 from moteseal.keys.structures import read_public_key
 
 MAX_CERTIFICATE_SIZE = 1 << 16

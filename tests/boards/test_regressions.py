@@ -9,20 +9,29 @@ from figure_tables import PAGES, with_current_tables
 from moteseal.bench.recorded import Figures, recorded
 from recorded_cases import cases
 
+TOLERANCE_PERCENT = 2
 ADVICE = "if this is intended, run `make performance`"
+
+
+def regressions(before, now):
+    return [
+        f"{name} went from {getattr(before, name):,} to {getattr(now, name):,}"
+        for name in ("cost", "stack", "flash")
+        if 100 * getattr(now, name) > (100 + TOLERANCE_PERCENT) * getattr(before, name)
+    ]
 
 
 @pytest.mark.parametrize("case", list(cases()), ids=lambda case: "-".join(map(str, case)))
 def test_no_figure_is_more_than_2_percent_worse(case):
     assert case in recorded(), ADVICE
-    assert performance.regressions(recorded()[case], performance.measure_case(case)) == [], ADVICE
+    assert regressions(recorded()[case], performance.measure_case(case)) == [], ADVICE
 
 
 @pytest.mark.parametrize("figure", ["cost", "stack", "flash"])
 def test_the_limit_is_2_percent(figure):
     before = Figures("board", "op", 1, cost=1000, stack=1000, flash=1000)
-    assert performance.regressions(before, replace(before, **{figure: 1020})) == []
-    assert performance.regressions(before, replace(before, **{figure: 1021})) == [
+    assert regressions(before, replace(before, **{figure: 1020})) == []
+    assert regressions(before, replace(before, **{figure: 1021})) == [
         f"{figure} went from 1,000 to 1,021"
     ]
 

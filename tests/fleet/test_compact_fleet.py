@@ -12,6 +12,7 @@ import pytest
 
 from moteseal.boards.node import run_node
 from moteseal.boards.sensors import SampleError
+from moteseal.c_headers import identity_header
 from moteseal.certificates import load_certificate
 from moteseal.client import Client, ClientError, verify_stored
 from moteseal.client.archives import verify_archive
@@ -204,7 +205,7 @@ def test_openssl_accepts_the_certificate_and_the_header_compiles(fleet):
     certificate = fleet.add("new", compact=alike).certificate
     openssl("verify", "-x509_strict", "-CAfile", fleet.ca_path, input=pem(certificate))
     claim = "MOTESEAL_LAYOUT == 2 && MOTESEAL_CHANNELS == 3 && MOTESEAL_CHANNEL_A_B_ == 1"
-    source = f"{fleet.provision('new').c_header()}typedef char holds[{claim} ? 1 : -1];\n"
+    source = f"{identity_header(fleet.provision('new'))}typedef char holds[{claim} ? 1 : -1];\n"
     command = ["cc", *STRICT, "-Wno-unused", "-fsyntax-only", "-xc", "-"]
     subprocess.run(command, input=source, text=True, check=True)
 

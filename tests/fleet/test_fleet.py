@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from moteseal.c_headers import identity_header
 from moteseal.certificates import crl_number, load_certificate
 from moteseal.errors import InputError
 from moteseal.fleet import Fleet
@@ -115,7 +116,7 @@ def test_each_export_is_a_later_generation_in_a_new_secret_file(fleet):
     assert [header.generation, image.generation, records.generation] == [0, 1, 2]
     assert len({header.seed, image.seed, records.seed}) == 3
     assert SecretKey("p256", image.secret).public_key == fleet.find("mote").public_key
-    assert paths[0].read_text() == header.c_header()
+    assert paths[0].read_text() == identity_header(header)
     subprocess.run(["objcopy", "-I", "ihex", "-O", "binary", "mote.hex", "decoded"], check=True)
     assert Path("decoded").read_bytes() == records.storage_image()
     with pytest.raises(InputError, match="never overwritten"):

@@ -11,12 +11,12 @@ from pathlib import Path
 import cbor2
 import pytest
 
+from moteseal.c_headers import build_settings, identity_header
 from moteseal.certificates import load_certificate, public_key_of, to_der
 from moteseal.client import Client, ClientError, verify_stored
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.fleet import ProvenKey
 from moteseal.fleet.node_list import read_node_list
-from moteseal.identity import build_settings
 from moteseal.keys import (
     SUITES,
     PublicKey,
@@ -225,7 +225,7 @@ def complaints(source, *settings):
 @every_suite
 def test_an_exported_header_compiles_only_for_its_own_scheme(fleet, suite):
     fleet.add("new", suite, insecure=True)
-    header, settings = fleet.provision("new").c_header(), build_settings(suite)
+    header, settings = identity_header(fleet.provision("new")), build_settings(suite)
     same_code = f"typedef char same_code[MOTESEAL_SCHEME == {suite.code} ? 1 : -1];\n"
     assert not complaints(header + same_code, *settings)
     other = build_settings(BLS if suite.code == 1 else SUITES[0])

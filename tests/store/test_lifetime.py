@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from moteseal.c_headers import identity_header
 from support.motes import IDENTITY
 from support.programs import STRICT, build_with_store
 
@@ -19,7 +20,7 @@ EXPORTED = replace(IDENTITY, generation=3)
 @pytest.fixture(scope="module")
 def lifetime(tmp_path_factory):
     directory = tmp_path_factory.mktemp("lifetime")
-    (directory / "identity.h").write_text(EXPORTED.c_header())
+    (directory / "identity.h").write_text(identity_header(EXPORTED))
     program = build_with_store(
         Path(__file__).with_name("lifetime.c"), directory, f"-include{directory}/identity.h"
     )
@@ -60,7 +61,7 @@ def test_a_reboot_loop_spreads_its_wear_over_every_slot(lifetime, page_size, slo
 def test_exported_header_takes_no_ram_on_avr(tmp_path):
     source = tmp_path / "main.c"
     source.write_text(
-        EXPORTED.c_header() + "const uint8_t *f(void) { return moteseal_identity; }\n"
+        identity_header(EXPORTED) + "const uint8_t *f(void) { return moteseal_identity; }\n"
     )
     assembly = subprocess.check_output(
         ["avr-gcc", "-mmcu=atmega328p", *STRICT, "-S", "-o-", source], text=True

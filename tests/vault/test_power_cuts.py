@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from moteseal.boards.flash_chips import CHIPS
+from moteseal.c_headers import identity_header
 from support.motes import IDENTITY, SECRET
 from support.programs import NODE, STRICT
 
@@ -27,7 +28,7 @@ on_each_storage = pytest.mark.parametrize("page_size", [0, 512], ids=["eeprom", 
 @pytest.fixture(scope="module")
 def objects(tmp_path_factory):
     directory = tmp_path_factory.mktemp("objects")
-    (directory / "identity.h").write_text(IDENTITY.c_header())
+    (directory / "identity.h").write_text(identity_header(IDENTITY))
     library = [path for pattern in LIBRARY.split() for path in (NODE / "src").glob(pattern)]
     subprocess.run([*COMPILE, "-c", *library, HERE / "models.c"], cwd=directory, check=True)
     subprocess.run(["ar", "rcs", "node.a", *directory.glob("*.o")], cwd=directory, check=True)

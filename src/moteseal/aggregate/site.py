@@ -17,8 +17,8 @@ from moteseal.aggregate import wire
 from moteseal.aggregate.channels import Channel
 from moteseal.aggregate.clusters import Cluster, Member
 from moteseal.certificates import parse_certificate, parse_crl, to_der
-from moteseal.errors import InputError
-from moteseal.keys import SecretKey, naming
+from moteseal.errors import InputError, naming
+from moteseal.keys import SecretKey
 
 FORMAT_VERSION = 1
 

@@ -20,7 +20,8 @@ from moteseal.boards.build import FIRMWARE
 from moteseal.boards.monitor import Monitor
 from moteseal.bpv.parameters import Parameters
 from moteseal.bpv.table import encode_table
-from moteseal.identity import SEED_SIZE, Identity, build_settings
+from moteseal.c_headers import build_settings
+from moteseal.identity import SEED_SIZE, Identity
 from moteseal.keys import SecretKey, Suite, find_curve, find_suite
 from moteseal.native import curve_symbol, lib
 

@@ -17,8 +17,9 @@ from moteseal.bench.trials import (
 )
 from moteseal.boards.build import FIRMWARE
 from moteseal.boards.monitor import Monitor
+from moteseal.c_headers import build_settings
 from moteseal.errors import InputError
-from moteseal.identity import SEED_SIZE, Identity, build_settings
+from moteseal.identity import SEED_SIZE, Identity
 from moteseal.keys import SecretKey, Suite, find_suite
 from moteseal.native import ffi, lib
 

@@ -16,10 +16,10 @@ from moteseal.boards.emulator import Emulator
 from moteseal.boards.image import Image
 from moteseal.boards.sensors import SampleError
 from moteseal.boards.stored import require_started, stored_name, stored_suite
+from moteseal.c_headers import build_settings
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.command.wire import NETWORK_ID_SIZE, Provisioning
 from moteseal.errors import InputError
-from moteseal.identity import build_settings
 from moteseal.keys import DEFAULT_SUITE, PublicKey, Suite
 from moteseal.native import lib
 

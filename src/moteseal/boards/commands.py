@@ -10,9 +10,9 @@ from moteseal.boards.board import Board
 from moteseal.boards.build import Image, TooLargeError, build_program, rom_source
 from moteseal.boards.fitting import fastest_that_fits
 from moteseal.boards.stored import stored_key, stored_name
+from moteseal.c_headers import build_settings
 from moteseal.command.wire import Provisioning
 from moteseal.errors import InputError
-from moteseal.identity import build_settings
 from moteseal.keys import DEFAULT_SUITE, PublicKey, Suite
 
 if TYPE_CHECKING:

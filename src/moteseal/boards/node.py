@@ -15,9 +15,9 @@ from moteseal.boards.emulator import Emulator, ProbeProcess
 from moteseal.boards.fitting import fastest_that_fits
 from moteseal.boards.sensors import Obeyed, Sensors
 from moteseal.boards.stored import stored_suite
+from moteseal.c_headers import build_settings
 from moteseal.errors import InputError
 from moteseal.gateway import Addresses, Gateway
-from moteseal.identity import build_settings
 from moteseal.keys import Suite
 from moteseal.report import Layout, Reading
 

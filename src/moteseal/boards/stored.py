@@ -4,9 +4,9 @@ import zlib
 from pathlib import Path
 
 from moteseal.certificates import load_certificate, to_der
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.identity import STORAGE_MAGIC, STORAGE_VERSION
-from moteseal.keys import SUITES, SecretKey, Suite, naming, parse_public_key
+from moteseal.keys import SUITES, SecretKey, Suite, parse_public_key
 from moteseal.native import lib
 from moteseal.report.layout import Layout, layout_of
 

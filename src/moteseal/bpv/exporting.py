@@ -8,9 +8,10 @@ from moteseal import files
 from moteseal.boards.catalog import find_board
 from moteseal.bpv.parameters import PRIME_CURVES, Parameters
 from moteseal.bpv.table import make_table, table_size
+from moteseal.c_headers import c_array
 from moteseal.errors import InputError
 from moteseal.fleet.exports import find_encoder
-from moteseal.identity import Identity, c_array
+from moteseal.identity import Identity
 
 if TYPE_CHECKING:
     from moteseal.fleet import Fleet

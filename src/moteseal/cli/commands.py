@@ -59,7 +59,7 @@ def forward(
 ) -> None:
     """Send a saved frame. It needs no key."""
     from moteseal.command import wire
-    from moteseal.keys import naming
+    from moteseal.errors import naming
 
     check_route(to, None, timeout)
     frame = read_file(file, wire.FRAME_MAX)

@@ -41,7 +41,7 @@ def open_fleet(folder: Path, passphrase_file: Path | None = None) -> "Fleet":
 
 
 def print_export(identity: "Identity", out: Path) -> None:
-    from moteseal.identity import build_settings
+    from moteseal.c_headers import build_settings
 
     print(f"Wrote generation {identity.generation} of {identity.name} to {out}. Flash it once.")
     if settings := build_settings(identity.suite):

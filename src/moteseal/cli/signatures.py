@@ -10,7 +10,7 @@ from moteseal.cli import passphrases
 from moteseal.cli.passphrases import KeyPassphraseFile
 from moteseal.cli.printing import AsJson, print_bytes, print_report
 from moteseal.cli.suite_options import Curve, Insecure, Scheme
-from moteseal.errors import InputError, NotAuthenticError
+from moteseal.errors import InputError, NotAuthenticError, naming
 from moteseal.files import PUBLIC_MODE, new_files, read_file
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def _verify_bytes(file: Path, public: "PublicKey", signature: Path, board: str |
     from moteseal import keys
 
     content = read_file(signature, _MAX_SIGNATURE_SIZE)
-    with keys.naming(signature):
+    with naming(signature):
         candidates = keys.raw_candidates(content, public.suite)
     message = read_file(file, _MAX_FILE_SIZE)
     if board is None:
@@ -136,11 +136,10 @@ def _verify_bytes(file: Path, public: "PublicKey", signature: Path, board: str |
 
 
 def _verify_message(file: Path, public: "VerifyingKey", insecure: bool) -> None:
-    from moteseal import keys
     from moteseal.report import MAX_MESSAGE_SIZE, Sign1
 
     content = read_file(file, MAX_MESSAGE_SIZE)
-    with keys.naming(file):
+    with naming(file):
         message = Sign1.parse(content)
     message.verify(public, insecure=insecure)
     print_bytes(message.payload)

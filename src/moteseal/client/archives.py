@@ -17,9 +17,8 @@ from moteseal.client.stored import judged_at
 from moteseal.client.transport import Transport
 from moteseal.client.trust import TrustAnchor
 from moteseal.defaults import TIMEOUT_SECONDS
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.files import read_file
-from moteseal.keys import naming
 from moteseal.report import CompactReport, Report
 from moteseal.report.bundle import ARCHIVE, Bundle, Member
 

@@ -12,8 +12,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from moteseal.certificates import crl_order, parse_certificate, parse_crl, public_key_of, to_der
 from moteseal.client.refusals import Reason, RefusedError
 from moteseal.database import Database, Schema
+from moteseal.errors import naming
 from moteseal.files import ensure_secret_file
-from moteseal.keys import PublicKey, naming
+from moteseal.keys import PublicKey
 from moteseal.report import Report
 
 SCHEMA = Schema(

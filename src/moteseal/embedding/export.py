@@ -8,10 +8,10 @@ from pathlib import Path
 
 from moteseal.boards.board import Board
 from moteseal.boards.cache import SOURCES
+from moteseal.c_headers import build_settings
 from moteseal.embedding.features import HEADERS, LIBRARY, select
 from moteseal.errors import InputError
 from moteseal.files import check_absent
-from moteseal.identity import build_settings
 from moteseal.keys import Suite
 
 # Each board's assembly, and a macro that compilers define for the processors that can run it.

@@ -10,7 +10,7 @@ from moteseal.aggregate.channels import Channel
 from moteseal.aggregate.clusters import Cluster, Member
 from moteseal.aggregate.site import Site, load_site
 from moteseal.combs import AGREEMENT_SHAPES, make_comb
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.fleet import rounds
 from moteseal.fleet.crls import check_follows
 from moteseal.fleet.exports import station_header
@@ -18,7 +18,6 @@ from moteseal.fleet.network import MAX_ADDRESS, check_speed
 from moteseal.fleet.plan import Channels, Plan
 from moteseal.fleet.registry import Registry
 from moteseal.fleet.store import Store
-from moteseal.keys import naming
 from moteseal.report import check_name, check_unit
 
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from moteseal import files
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.fleet.folder import CERTIFICATE, KEY, REGISTRY
-from moteseal.keys import naming
 
 MAX_SIZE = 1 << 28
 """Of the file, and of each member."""

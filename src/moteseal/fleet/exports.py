@@ -4,8 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from moteseal.aggregate.site import Schedule
+from moteseal.c_headers import c_array, identity_header
 from moteseal.errors import InputError
-from moteseal.identity import Identity, c_array
+from moteseal.identity import Identity
 
 _RECORD_SIZE = 16
 _DATA, _END_OF_FILE = 0, 1
@@ -74,7 +75,7 @@ def _record(kind: int, address: int, data: bytes) -> str:
 
 
 _FORMATS: dict[str, Callable[[Identity], bytes]] = {
-    "header": lambda identity: identity.c_header().encode(),
+    "header": lambda identity: identity_header(identity).encode(),
     "eeprom": lambda identity: identity.storage_image(),
     "hex": lambda identity: intel_hex(identity.storage_image()).encode(),
 }

@@ -7,13 +7,13 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from moteseal import files, ibs
+from moteseal.c_headers import provisioning_header
 from moteseal.command import wire
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.fleet.exports import table_header
 from moteseal.fleet.master import network_id
 from moteseal.fleet.registry import Node, Registry
 from moteseal.fleet.store import Store
-from moteseal.identity import provisioning_header
 from moteseal.keys import PublicKey
 
 MAX_ADDRESS = 0xFFFD  # 802.15.4 reserves the two above

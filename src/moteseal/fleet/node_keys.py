@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.files import read_file
 from moteseal.keys import (
     DEFAULT_SUITE,
@@ -14,7 +14,6 @@ from moteseal.keys import (
     bls,
     find_suite,
     load_key,
-    naming,
     raw_candidates,
 )
 

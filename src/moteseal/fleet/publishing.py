@@ -6,11 +6,10 @@ from cryptography import x509
 
 from moteseal import files
 from moteseal.certificates import load_certificate, load_crl, to_pem
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.fleet.crls import check_follows
 from moteseal.fleet.folder import CERTIFICATE
 from moteseal.fleet.store import Store
-from moteseal.keys import naming
 
 
 def publish(store: Store, authority: x509.Certificate, directory: Path) -> None:

@@ -10,7 +10,6 @@ from moteseal.keys.loading import (
     load_key,
     load_public_key,
     load_secret_key,
-    naming,
     parse_public_key,
 )
 from moteseal.keys.pairs import PublicKey, SecretKey, public_part
@@ -34,7 +33,6 @@ __all__ = [
     "load_key",
     "load_public_key",
     "load_secret_key",
-    "naming",
     "parse_public_key",
     "public_part",
     "raw_candidates",

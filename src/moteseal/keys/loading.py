@@ -1,8 +1,8 @@
 """Loads keys as their usual tools write them. No message shows a secret."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes, PublicKeyTypes
 
 from moteseal import pem
-from moteseal.errors import InputError
+from moteseal.errors import InputError, naming
 from moteseal.files import read_file
 from moteseal.keys import containers, pkcs8, structures
 from moteseal.keys.backends import MALFORMED
@@ -35,15 +35,6 @@ Passphrase = bytes | Callable[[], bytes] | None
 """A function is called only if the key turns out to be encrypted."""
 
 _AnyKey = SecretKey | PublicKey | PrivateKeyTypes | PublicKeyTypes
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Says which file or peer an InputError is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def load_key(

@@ -22,7 +22,6 @@ _SMALL_SIZES, _SIZES = (2, 1, 4), (4, 4, 16)
 _SMALL_RAM = 8192
 
 _SHORT = 8  # bytes of a tag, and of the digest that names a command
-_ENDORSEMENT = 0x16
 _CALL_FOR_HELP = bytes([wire.BEACON, 0, 0, 0, 0, 1])
 
 
@@ -78,7 +77,7 @@ class Mode:
 
     def back(self, node: int, command: bytes, hint: bytes) -> list[bytes]:
         """The frames in which a captured node speaks for a command, with its real keys."""
-        return self._attest(node, _ENDORSEMENT, command, b"")
+        return self._attest(node, wire.ENDORSEMENT, command, b"")
 
     def _attest(self, node: int, kind: int, command: bytes, hint: bytes) -> list[bytes]:
         head = _head(kind, address_of(node), command, hint)

@@ -39,6 +39,7 @@ class Board:
     storage_size: int
     page_size: int = 0  # 0 for EEPROM
     core: Core | None = None
+    assembly: str | None = None  # how the names of the library's .S files for it end
     flags: tuple[str, ...] = ()
     flash_size: int = 0
     ram_size: int = 0

@@ -76,12 +76,14 @@ def _unindented_words(source: Path) -> set[str]:
 
 
 def _likely_homes(symbols: Sequence[str], library: Iterable[Path]) -> set[Path]:
-    """A guess, which only saves time. A curve's names are pasted together from its file's."""
-    prefixes = {symbol[: end.end()] for symbol in symbols for end in re.finditer("_", symbol)}
+    """A guess, which only saves time. A curve's or a mode's names are pasted from its file's."""
+    starts = {name[: gap.end()] for name in symbols for gap in re.finditer("_", name)}
+    ends = {name.rpartition("_")[2] for name in symbols if "_command_" in name}
     return {
         source
         for source in library
-        if f"moteseal_{source.stem}_" in prefixes
+        if f"moteseal_{source.stem}_" in starts
+        or source.stem in ends
         or not _unindented_words(source).isdisjoint(symbols)
     }
 
@@ -96,7 +98,7 @@ def _link(
     """Adds the library's sources as the linker misses their symbols, and compiles no others."""
     require_tools(board)
     compiler = Compiler(board.toolchain.compiler, [*compile_flags(board), *flags], (NODE, FIRMWARE))
-    library = set(NODE.glob("src/**/*.[cS]" if board.emulated else "src/**/*.c"))
+    library = {*NODE.glob("src/**/*.c"), *NODE.glob(f"src/**/*_{board.assembly}.S")}
     port = sorted(path for pattern in board.toolchain.port for path in FIRMWARE.glob(pattern))
     options = [
         "-Wl,--gc-sections",

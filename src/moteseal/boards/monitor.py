@@ -21,6 +21,10 @@ class Word(int):
     """A uint32_t argument, which takes two places where pointers have 16 bits."""
 
 
+def _writing(address: int, data: bytes | bytearray) -> bytes:
+    return struct.pack("<cII", b"W", address, len(data)) + data
+
+
 class Monitor:
     def __init__(self, image: Image, process: ProbeProcess) -> None:
         self.image = image
@@ -37,7 +41,7 @@ class Monitor:
         return self._process.measurements[-1]
 
     def write(self, address: int, data: bytes | bytearray) -> None:
-        self._process.send(struct.pack("<cII", b"W", address, len(data)) + data)
+        self._process.send(_writing(address, data))
 
     def read(self, address: int, size: int) -> bytes:
         self._process.send(struct.pack("<cII", b"R", address, size))
@@ -58,7 +62,8 @@ class Monitor:
                 numbers.append(argument if isinstance(argument, int) else addresses[id(argument)])
         numbers += [0] * (ARGUMENTS - len(numbers))
         entry = self._symbols[function].address // self.image.board.toolchain.code_unit
-        self._process.send(struct.pack(f"<cI{ARGUMENTS}I", b"C", entry, *numbers))
+        writes = b"".join(_writing(addresses[key], buffer) for key, buffer in buffers.items())
+        self._process.send(writes + struct.pack(f"<cI{ARGUMENTS}I", b"C", entry, *numbers))
         while len(message := self._process.receive()) != _RESULT_SIZE and self.serve:
             self._process.send(self.serve(message))
         result = int.from_bytes(message, "little")
@@ -74,7 +79,6 @@ class Monitor:
             if used + len(buffer) > self.arena.size:
                 raise ValueError("the arguments do not fit the monitor's arena")
             addresses[key] = self.arena.address + used
-            self.write(addresses[key], buffer)
             used += (len(buffer) + 3) // 4 * 4
         return addresses
 

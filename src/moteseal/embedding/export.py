@@ -14,13 +14,12 @@ from moteseal.errors import InputError
 from moteseal.files import check_absent
 from moteseal.keys import Suite
 
-# Each board's assembly, and a macro that compilers define for the processors that can run it.
-_KERNELS = {
-    "atmega128": ("avr", "__AVR_HAVE_MUL__"),
-    "atmega328p": ("avr", "__AVR_HAVE_MUL__"),
-    "msp430": ("msp430", "__MSP430__"),
-    "cortex-m0plus": ("armv6m", "__ARM_ARCH_6M__"),
-    "cortex-m4": ("armv7em", "__ARM_ARCH_7EM__"),
+# For each kind of assembly, a macro that compilers define for the processors that can run it.
+_PROCESSORS = {
+    "avr": "__AVR_HAVE_MUL__",
+    "msp430": "__MSP430__",
+    "armv6m": "__ARM_ARCH_6M__",
+    "armv7em": "__ARM_ARCH_7EM__",
 }
 
 # A sketch cannot pass flags to the compiler, so every file gets its settings from a header.
@@ -41,7 +40,7 @@ def export_sources(
         speed = board.default_speed
     if speed not in board.speeds:
         raise InputError(f"the {board.name} board has speeds from 1 to {board.top_speed}")
-    selection = select(features, suite, _KERNELS[board.name][0] if board.emulated else None)
+    selection = select(features, suite, board.assembly)
     origin = f"moteseal {metadata('moteseal')['Version']} for {board.name}: {', '.join(features)}"
     includes = "\n".join(f'#include "{header}"' for header in selection.headers)
     settings = "\n\n".join(_settings(board, suite, speed))
@@ -70,13 +69,12 @@ def _header(guard: str, comment: str, body: str) -> str:
 def _settings(board: Board, suite: Suite, speed: int) -> Iterator[str]:
     for flag in (f"-DMOTESEAL_SPEED={speed}", *build_settings(suite)):
         yield "#define " + flag.removeprefix("-D").replace("=", " ")
-    if not board.emulated:
+    if not board.assembly:
         yield "#define MOTESEAL_PORTABLE"
         return
-    kernels, macro = _KERNELS[board.name]
-    if kernels == "armv6m":
+    if board.assembly == "armv6m":
         yield _CACHE_HINT
-    yield _WRONG_PROCESSOR.format(macro=macro, board=board.name)
+    yield _WRONG_PROCESSOR.format(macro=_PROCESSORS[board.assembly], board=board.name)
 
 
 def _manifests() -> dict[str, str]:

@@ -229,6 +229,7 @@ def last_trace(monitor):
 
 
 @pytest.mark.parametrize("board", ["atmega128", "msp430"])
+@pytest.mark.emulated
 def test_sealing_takes_one_path_and_leaves_no_secret_on_the_stack(board):
     traces = set()
     values = ([NO_READING, 0], [-401, 101], [TOP, 55], [1250, -1])

@@ -169,6 +169,7 @@ def test_both_treat_damage_alike():
 @pytest.mark.parametrize(
     ("board", "curve"), [("atmega128", CURVE), ("msp430", CURVE), ("msp430", "bn158")]
 )
+@pytest.mark.emulated
 def test_an_emulated_relay_folds_a_chain_and_a_tree(board, curve):
     a, b, c = (report(number, key=key_of(number, curve)) for number in (1, 2, 3))
     d = sign(key_of(4, curve), b"\x82\x07\x15", {})

@@ -282,6 +282,7 @@ def test_impossible_parameters_are_refused(function, arguments):
         function(*arguments)
 
 
+@pytest.mark.emulated
 def test_safe_firmware_has_none_of_this_even_if_it_asks():
     def linked(*flags):
         wanted = [f"moteseal_p256_command_paper_{mode}" for mode in MODES]

@@ -24,7 +24,8 @@ PATIENCE = 60  # seconds; reached only when something is broken
 def _board_parameter(board):
     missing = missing_tools(board)
     skip = pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
-    return pytest.param(board, id=board.name, marks=skip if board.emulated else pytest.mark.host_c)
+    marks = [skip, pytest.mark.emulated] if board.emulated else [pytest.mark.host_c]
+    return pytest.param(board, id=board.name, marks=marks)
 
 
 ALL_BOARDS = [_board_parameter(board) for board in BOARDS.values()]

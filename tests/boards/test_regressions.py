@@ -7,6 +7,7 @@ import pytest
 import performance
 from figure_tables import PAGES, with_current_tables
 from moteseal.bench.recorded import Figures, recorded
+from moteseal.boards.catalog import BOARDS
 from recorded_cases import cases
 
 TOLERANCE_PERCENT = 2
@@ -21,10 +22,32 @@ def regressions(before, now):
     ]
 
 
+def regressions_since(before):
+    if performance.fingerprint(before) == before.fingerprint:
+        return []
+    return regressions(before, performance.measure_case((before.board, before.op, before.speed)))
+
+
 @pytest.mark.parametrize("case", list(cases()), ids=lambda case: "-".join(map(str, case)))
 def test_no_figure_is_more_than_2_percent_worse(case):
     assert case in recorded(), ADVICE
-    assert regressions(recorded()[case], performance.measure_case(case)) == [], ADVICE
+    assert regressions_since(recorded()[case]) == [], ADVICE
+
+
+@pytest.mark.parametrize("figure", ["cost", "stack", "flash"])
+def test_a_figure_that_was_recorded_too_low_is_noticed(figure):
+    true = recorded()["atmega128", "aggregate-seal", 4]
+    [complaint] = regressions_since(replace(true, **{figure: getattr(true, figure) // 2}))
+    assert complaint.startswith(figure)
+
+
+def test_another_image_has_another_fingerprint(monkeypatch):
+    figures = recorded()["atmega128", "aggregate-seal", 4]
+    before = performance.fingerprint(figures)
+    assert performance.fingerprint(figures) == before
+    board = BOARDS["atmega128"]
+    monkeypatch.setitem(BOARDS, board.name, replace(board, flags=(*board.flags, "-O1")))
+    assert performance.fingerprint(figures) != before
 
 
 @pytest.mark.parametrize("figure", ["cost", "stack", "flash"])

@@ -1,6 +1,5 @@
 """Runs one operation in a board's emulator."""
 
-from collections import Counter
 from dataclasses import dataclass
 from random import Random
 from statistics import mean
@@ -9,6 +8,8 @@ from moteseal.bench.trials import Checked, Operation, Output, Placed, Prepared, 
 from moteseal.boards.board import Board
 from moteseal.boards.build import link_alone, rom_source
 from moteseal.boards.device import require_signer, require_verifier
+from moteseal.boards.emulator import Measurement
+from moteseal.boards.image import Image
 from moteseal.boards.monitor import Argument, Monitor, open_monitor
 from moteseal.errors import InputError
 from moteseal.native import lib
@@ -59,11 +60,10 @@ def _run(operation: Operation, trial: Trial, monitor: Monitor) -> bool:
     )
 
 
-def measure(board: Board, operation: Operation, speed: int | None = None) -> Result:
-    """The mean cost and the peak stack over random keys, which are the same on every run."""
+def _check_supported(board: Board, operation: Operation, speed: int) -> None:
     if not board.emulated:
         raise InputError(f"the {board.name} board has no emulator to count its cycles")
-    if speed is not None and speed not in board.speeds:
+    if speed not in board.speeds:
         raise InputError(f"the {board.name} board takes speeds 1 to {board.top_speed}, not {speed}")
     if operation.verifies:
         require_verifier(board)
@@ -71,33 +71,49 @@ def measure(board: Board, operation: Operation, speed: int | None = None) -> Res
         raise InputError(f"the {board.name} board has too little RAM to measure {operation.name}")
     if operation.suite:
         require_signer(board, operation.suite)
-    flags = [] if speed in (None, board.default_speed) else [f"-DMOTESEAL_SPEED={speed}"]
-    random = Random(operation.name)
-    runs = []
-    profile: Counter[str] = Counter()
-    table = operation.table(speed or board.default_speed)
+
+
+def _flags(board: Board, operation: Operation, speed: int) -> list[str]:
+    flags = [] if speed == board.default_speed else [f"-DMOTESEAL_SPEED={speed}"]
+    return [*flags, *(operation.harness.flags if operation.harness else ())]
+
+
+def run_trials(
+    board: Board, operation: Operation, speed: int, trials: int
+) -> tuple[Image, list[Measurement]]:
+    """Checks each result. The keys are random, but the same on every run."""
+    table = operation.table(speed)
     keep = [operation.function, _TABLE] if table else [operation.function]
     sources = [rom_source(_TABLE, table)] if table else []
     if harness := operation.harness:
         keep += harness.symbols
         sources.append(harness.source)
-        flags += harness.flags
+    flags, random, runs = _flags(board, operation, speed), Random(operation.name), []
     with open_monitor(board, keep, flags=flags, extra_sources=sources, profile=True) as monitor:
-        for _ in range(operation.trials):
+        for _ in range(trials):
             if not _run(operation, operation.trial(random), monitor):
                 raise InputError(f"{operation.name} gave a wrong result on {board.name}")
             runs.append(monitor.measurement)
-            profile += monitor.image.by_function(monitor.measurement.profile)
+    return monitor.image, runs
+
+
+def measure(board: Board, operation: Operation, speed: int | None = None) -> Result:
+    """The mean cost and the peak stack over the operation's trials."""
+    speed = board.default_speed if speed is None else speed
+    _check_supported(board, operation, speed)
+    image, runs = run_trials(board, operation, speed, operation.trials)
     cost = round(mean(run.cost for run in runs))
+    profile = image.by_function(spent for run in runs for spent in run.profile)
+    alone = link_alone(board, operation.function, _flags(board, operation, speed))
     return Result(
         board.name,
         operation.name,
-        speed or board.default_speed,
+        speed,
         cost,
         board.cost_unit,
         milliseconds=round(board.milliseconds(cost), 3),
         millijoules=round(board.millijoules(cost), 4),
         stack=max(run.stack for run in runs),
-        flash=link_alone(board, operation.function, flags).flash_used + len(table),
+        flash=alone.flash_used + len(operation.table(speed)),
         profile={name: round(total / len(runs)) for name, total in profile.most_common()},
     )

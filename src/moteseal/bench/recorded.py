@@ -21,6 +21,7 @@ class Figures:
     cost: int
     stack: int
     flash: int
+    fingerprint: str = ""  # of what was measured; see tools/performance.py
 
 
 @cache

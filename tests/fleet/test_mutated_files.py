@@ -1,4 +1,4 @@
-"""A site or a backup whose checksums fit a mutated content is taken, or refused in one line."""
+"""A mutated site, backup or registry whose checksums fit is taken, or refused in one line."""
 
 import hashlib
 import json
@@ -10,7 +10,10 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
 from moteseal.aggregate.site import load_site
+from moteseal.errors import InputError
 from moteseal.fleet import Fleet
 from support.mutations import VALUES, check_mutants, mutated_json, mutated_text
 from support.pki import damaged
@@ -74,3 +77,28 @@ def test_backups(tmp_path, monkeypatch):
             fleet.network.neighbours()
 
     check_mutants(attempt, 12)
+
+
+def test_a_registry_in_use(tmp_path):
+    with zipfile.ZipFile(HERE / "backup_1.zip") as archive:
+        archive.extractall(tmp_path)
+    sound = (tmp_path / "registry.sqlite").read_bytes()
+
+    def attempt(chance):
+        (tmp_path / "registry.sqlite").write_bytes(with_another_cell(sound, chance))
+        with Fleet(tmp_path) as fleet:
+            fleet.nodes()
+            fleet.users.all()
+            fleet.aggregation.site()
+            fleet.network.neighbours()
+
+    check_mutants(attempt, 40)
+
+
+def test_a_failure_is_blamed_on_the_registry_only_if_that_is_damaged(tmp_path):
+    with pytest.raises(KeyError), Fleet.create(tmp_path) as fleet:
+        {}[fleet.add("door").name]
+    with closing(sqlite3.connect(tmp_path / "registry.sqlite", isolation_level=None)) as database:
+        database.execute("UPDATE certificates SET der = 7")
+    with pytest.raises(InputError, match="is damaged; restore"), Fleet(tmp_path) as fleet:
+        fleet.nodes()

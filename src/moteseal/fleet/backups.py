@@ -27,7 +27,7 @@ from moteseal.fleet.crls import Crl, sign_next_crl
 from moteseal.fleet.folder import CERTIFICATE, KEY, REGISTRY, new_fleet
 from moteseal.fleet.plan import Plan
 from moteseal.fleet.registry import Registry
-from moteseal.fleet.soundness import is_sound
+from moteseal.fleet.soundness import check_sound, is_sound
 from moteseal.fleet.store import Store
 from moteseal.fleet.users import end_every_key
 from moteseal.keys import Passphrase
@@ -39,10 +39,7 @@ def back_up(store: Store, path: Path) -> None:
         authority = load_certificate(store.directory / CERTIFICATE)
         with store.reading() as registry:
             store.check_authority(registry, authority)
-            if not is_sound(registry):
-                raise InputError(
-                    f"{store.directory / REGISTRY} is damaged; restore the last backup"
-                )
+            check_sound(store, registry)
             image = registry.image()
         contents = {
             CERTIFICATE: files.read_file(store.directory / CERTIFICATE, MAX_CERTIFICATE_SIZE),

@@ -12,7 +12,7 @@ from moteseal import files
 from moteseal.certificates import load_certificate, to_pem
 from moteseal.database import Database
 from moteseal.defaults import AUTHORITY_DAYS, CRL_DAYS, FLEET_NAME, NODE_DAYS
-from moteseal.errors import InputError
+from moteseal.errors import InputError, MotesealError
 from moteseal.fleet import backups
 from moteseal.fleet.aggregation import Aggregation
 from moteseal.fleet.authority import Authority
@@ -24,6 +24,7 @@ from moteseal.fleet.node_keys import NodeKey, key_parts
 from moteseal.fleet.plan import Plan
 from moteseal.fleet.publishing import publish
 from moteseal.fleet.registry import SCHEMA, Node, Registry
+from moteseal.fleet.soundness import check_sound
 from moteseal.fleet.store import Store
 from moteseal.fleet.users import Users
 from moteseal.identity import SEED_SIZE, Identity
@@ -93,8 +94,12 @@ class Fleet:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        """Reading the whole registry is slow, so it is checked only to explain a crash."""
+        with closing(self):
+            if isinstance(error, Exception) and not isinstance(error, MotesealError):
+                with self._store.reading() as registry:
+                    check_sound(self._store, registry)
 
     def close(self) -> None:
         self._store.close()

@@ -1,8 +1,11 @@
-"""Finds damage anywhere in a registry, before it is backed up and when it is restored."""
+"""Finds damage anywhere in a registry."""
 
+from moteseal.errors import InputError
 from moteseal.fleet import rounds
+from moteseal.fleet.folder import REGISTRY
 from moteseal.fleet.plan import Plan
 from moteseal.fleet.registry import Registry
+from moteseal.fleet.store import Store
 from moteseal.fleet.users import all_users, last_revocation
 
 _COLUMNS = """SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
@@ -12,6 +15,11 @@ _STORED_AS = {
     **dict.fromkeys(("INTEGER", "BIGINT", "BOOLEAN"), "integer"),
     **{"VARCHAR": "text", "BLOB": "blob", "DOUBLE": "real"},
 }
+
+
+def check_sound(store: Store, registry: Registry) -> None:
+    if not is_sound(registry):
+        raise InputError(f"{store.directory / REGISTRY} is damaged; restore the last backup")
 
 
 def is_sound(registry: Registry) -> bool:

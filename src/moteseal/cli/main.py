@@ -1,5 +1,7 @@
 """The `moteseal` command, and its exit statuses."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated, NoReturn
 
@@ -97,7 +99,14 @@ def _fail(status: int, cause: object) -> NoReturn:
     sys.exit(status)
 
 
+def _collect_garbage_seldom() -> None:
+    """Otherwise, scanning what imports have made takes a third of a short command's time."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _collect_garbage_seldom()
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], standalone_mode=False))
     except NotAuthenticError as error:

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -45,14 +45,24 @@ def tool_version(tool: str) -> str:
     return run_tool([tool, "--version"])
 
 
-def fingerprint(*paths: Path) -> str:
+def fingerprint(*paths: Path, with_times: bool = False) -> str:
     """Of these files, and of all the files under these folders."""
     digest = hashlib.sha256()
     for path in paths:
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if file.is_file():
-                digest.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
+        for file in _files_under(str(path)) if path.is_dir() else [str(path)]:
+            with open(file, "rb", buffering=0) as stream:  # noqa: PTH123  # Path is slow here
+                stamp = (file, os.fstat(stream.fileno()).st_mtime_ns) if with_times else ()
+                digest.update(repr((file.rpartition("/")[2], stamp)).encode())
+                digest.update(hashlib.sha256(stream.read()).digest())
     return digest.hexdigest()
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(entry.path)
+        elif entry.is_file():
+            yield entry.path
 
 
 def hash_of(recipe: Iterable[object]) -> str:

@@ -28,8 +28,8 @@ class Compiler:
             for flag in flags
         )
         # With the times, an edit during this build cannot be taken for the text before it.
-        times = [(path, path.stat().st_mtime_ns) for tree in trees for path in tree.rglob("*")]
-        self._state = hash_of([tool_version(program), program, flags, fingerprint(*trees), times])
+        sources = fingerprint(*trees, with_times=True)
+        self._state = hash_of([tool_version(program), program, flags, sources])
 
     def objects(self, sources: Sequence[Path]) -> list[Path]:
         new = [source for source in sources if source not in self._objects]

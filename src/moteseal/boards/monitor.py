@@ -25,6 +25,10 @@ def _writing(address: int, data: bytes | bytearray) -> bytes:
     return struct.pack("<cII", b"W", address, len(data)) + data
 
 
+def _reading(address: int, size: int) -> bytes:
+    return struct.pack("<cII", b"R", address, size)
+
+
 class Monitor:
     def __init__(self, image: Image, process: ProbeProcess) -> None:
         self.image = image
@@ -44,7 +48,7 @@ class Monitor:
         self._process.send(_writing(address, data))
 
     def read(self, address: int, size: int) -> bytes:
-        self._process.send(struct.pack("<cII", b"R", address, size))
+        self._process.send(_reading(address, size))
         return self._process.receive()
 
     def call(self, function: str, *arguments: Argument) -> int:
@@ -62,15 +66,25 @@ class Monitor:
                 numbers.append(argument if isinstance(argument, int) else addresses[id(argument)])
         numbers += [0] * (ARGUMENTS - len(numbers))
         entry = self._symbols[function].address // self.image.board.toolchain.code_unit
+        outputs = {addresses[k]: b for k, b in buffers.items() if isinstance(b, bytearray)}
         writes = b"".join(_writing(addresses[key], buffer) for key, buffer in buffers.items())
-        self._process.send(writes + struct.pack(f"<cI{ARGUMENTS}I", b"C", entry, *numbers))
-        while len(message := self._process.receive()) != _RESULT_SIZE and self.serve:
+        request = writes + struct.pack(f"<cI{ARGUMENTS}I", b"C", entry, *numbers)
+        reads = b"".join(_reading(address, len(buffer)) for address, buffer in outputs.items())
+        result = self._exchange(request, reads)
+        for buffer in outputs.values():
+            buffer[:] = self._process.receive()
+        return int.from_bytes(result, "little")
+
+    def _exchange(self, request: bytes, reads: bytes) -> bytes:
+        """The reads go with the request, unless the call could take them for an answer."""
+        if not self.serve:
+            self._process.send(request + reads)
+            return self._process.receive()
+        self._process.send(request)
+        while len(message := self._process.receive()) != _RESULT_SIZE:
             self._process.send(self.serve(message))
-        result = int.from_bytes(message, "little")
-        for key, buffer in buffers.items():
-            if isinstance(buffer, bytearray):
-                buffer[:] = self.read(addresses[key], len(buffer))
-        return result
+        self._process.send(reads)
+        return message
 
     def _place(self, buffers: dict[int, bytes | bytearray]) -> dict[int, int]:
         addresses = {}

@@ -9,9 +9,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from moteseal.boards.build import compile_flags
-from moteseal.boards.catalog import BOARDS
-
 HOST = [
     "-std=gnu99",
     "-Inode/include",
@@ -38,6 +35,10 @@ CROSS = {
 def flags_for(path: str) -> list[str]:
     if (folder := Path(path).parent.as_posix()) not in CROSS:
         return HOST
+    # Late, so that the library can be checked while the package is being installed.
+    from moteseal.boards.build import compile_flags
+    from moteseal.boards.catalog import BOARDS
+
     board, target = CROSS[folder]
     return [*target, *(f for f in compile_flags(BOARDS[board]) if f.startswith(("-D", "-I")))]
 

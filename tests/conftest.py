@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,9 @@ sys.dont_write_bytecode = False
 
 # A shell ignores Ctrl-C in its background jobs, and the commands run here would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Collecting garbage at the usual rate would take a good part of the run.
+gc.set_threshold(50_000)
 
 # These start first, so that no worker is left alone with a long file at the end.
 SLOW = (
@@ -41,3 +45,7 @@ def pytest_collection_modifyitems(items):
         return next((i for i, start in enumerate(SLOW) if name.startswith(start)), len(SLOW))
 
     items.sort(key=rank)
+
+
+def pytest_collection_finish():
+    gc.freeze()

@@ -11,11 +11,13 @@ from support.fields import FIELDS, KERNELS
 
 def has_code_of_its_own(build, field):
     """The first two primes try every build. The others share their small products with those, and
-    on Cortex-M the weak ones are portable C."""
+    on Cortex-M the weak ones are portable C. On AVR, the Uno's kernels are the smallest."""
+    if build in SMALLEST and build.board.assembly == "avr":
+        return (build.board.name, field.name) == ("atmega128", "p256")
     if field.name in ("p256", "secp160r1"):
         return True
     if build in SMALLEST:
-        return build.board.name == "atmega128"
+        return False
     return field.name == "bls12_381" or not build.name.startswith("cortex")
 
 

@@ -1,6 +1,7 @@
 """The prime fields, from parameters that the kernels' generators do not share."""
 
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 
 import ecdsa
@@ -8,6 +9,11 @@ import ecdsa
 from moteseal.pairing import bn158_fields
 
 KERNELS = ("add", "sub", "mul", "square", "halve")
+
+
+@cache
+def _inverse(number, p):
+    return pow(number, -1, p)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class PrimeField:
             "square": (x * x, self.radix),
             "halve": (x, 2),
         }[kernel]
-        return self.limbs(numerator * pow(denominator, -1, self.p) % self.p)
+        return self.limbs(numerator * _inverse(denominator, self.p) % self.p)
 
     def samples(self):
         p = self.p

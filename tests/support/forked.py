@@ -1,9 +1,10 @@
-"""Runs the `moteseal` command in a process that is forked with other people's libraries loaded.
+"""Runs the `moteseal` command in a process that is forked with its modules loaded.
 
-Importing them takes most of a short command's time. The package itself is imported afresh.
+Importing them takes most of a short command's time.
 """
 
 import atexit
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -15,20 +16,22 @@ from tempfile import TemporaryDirectory
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
-        "aiocoap",
         "alembic.command",
         "alembic.config",
-        "asn1crypto.keys",
-        "asn1crypto.x509",
-        "cbor2",
-        "cryptography.x509",
-        "dateutil.parser",
-        "httpx",
+        "moteseal.boards.node",
+        "moteseal.cli.main",
+        "moteseal.client",
+        "moteseal.client.over_coap",
+        "moteseal.client.over_http",
+        "moteseal.fleet",
+        "moteseal.gateway.sending",
+        "moteseal.tables.readings",
+        "pydantic.type_adapter",  # which typer loads late
+        "pydantic.types",
         "pytest",  # each child loads this process's main script
         "rich.progress",
         "rich.table",
         "sqlalchemy.dialects.sqlite",
-        "typer",
     ]
 )
 
@@ -49,6 +52,7 @@ def run_forked(arguments, *, text, cwd=None):
 
 
 def _become_command(arguments, environment, cwd, outputs):
+    gc.freeze()  # a collection would copy every page of the parent
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(cwd)

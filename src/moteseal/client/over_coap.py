@@ -15,6 +15,32 @@ QUIET_SECONDS = 60.0
 _USUAL_MAX_AGE = 60
 
 
+async def open_context() -> aiocoap.Context:
+    # This transport connects a socket to each peer, and so listens to nobody else.
+    return await aiocoap.Context.create_client_context(transports=["simple6"])
+
+
+async def close_context(context: aiocoap.Context) -> None:
+    """aiocoap forgets its receiver before it closes its sockets, so a datagram that comes between
+    would print a traceback. Only one context of a loop may be closing at a time."""
+    loop = asyncio.get_running_loop()
+    usual = loop.get_exception_handler()
+
+    def drop_late_datagrams(loop: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
+        if isinstance(details.get("exception"), AttributeError):
+            return
+        if usual:
+            usual(loop, details)
+        else:
+            loop.default_exception_handler(details)
+
+    loop.set_exception_handler(drop_late_datagrams)
+    try:
+        await context.shutdown()
+    finally:
+        loop.set_exception_handler(usual)
+
+
 async def ask(
     context: aiocoap.Context, deadline: asyncio.Timeout, *, blocks: bool = False, **fields: object
 ) -> aiocoap.Message:
@@ -40,11 +66,10 @@ class Coap:
 
     @classmethod
     async def open(cls, timeout: float) -> Self:
-        # This transport connects a socket to each peer, and so listens to nobody else.
-        return cls(await aiocoap.Context.create_client_context(transports=["simple6"]), timeout)
+        return cls(await open_context(), timeout)
 
     async def close(self) -> None:
-        await self._context.shutdown()
+        await close_context(self._context)
 
     async def get(self, url: str, limit: int) -> bytes:
         async with self._exchange(url) as deadline:

@@ -10,7 +10,7 @@ import aiocoap
 
 from moteseal import defaults
 from moteseal.client.exchange import exchange
-from moteseal.client.over_coap import ask
+from moteseal.client.over_coap import ask, close_context, open_context
 from moteseal.errors import InputError
 from moteseal.gateway.broker import Broker, Delivery, Session
 from moteseal.gateway.receipts import Bulletin, Receipt, Route, digest_of
@@ -124,7 +124,7 @@ async def open_carrier(station: str | Broker, sink: OrderSink) -> AsyncIterator[
         finally:
             over_mqtt.session.close()
         return
-    context = await aiocoap.Context.create_client_context(transports=["simple6"])
+    context = await open_context()
     over_coap = _OverCoap(context, station, sink)
     polling = asyncio.create_task(over_coap.poll())
     try:
@@ -132,4 +132,4 @@ async def open_carrier(station: str | Broker, sink: OrderSink) -> AsyncIterator[
     finally:
         polling.cancel()
         await asyncio.wait([polling])  # aiocoap cannot shut down with a request half cancelled
-        await context.shutdown()
+        await close_context(context)

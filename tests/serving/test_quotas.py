@@ -28,7 +28,7 @@ from moteseal.station import coap as station_coap
 from moteseal.station.server import Doors
 from support.mock_servers import coap_server, http_server
 from support.nodes import PATIENCE
-from support.serial_line import ScriptedMote
+from support.serial_line import mote_fixture
 from support.stations import LiveFarm
 from support.web import decode, encode, get
 
@@ -49,11 +49,7 @@ def limit():
     return RateLimit(RATE, Clock())
 
 
-@pytest.fixture
-def mote():
-    mote = ScriptedMote()
-    yield mote
-    mote.unplug()
+mote = mote_fixture()
 
 
 @pytest.fixture

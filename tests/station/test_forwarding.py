@@ -15,7 +15,7 @@ from moteseal.gateway.uplink import Uplink
 from moteseal.station.server import Doors
 from support.mosquitto import free_port
 from support.nodes import PATIENCE
-from support.serial_line import ScriptedMote
+from support.serial_line import mote_fixture
 from support.stations import MOTESEAL, LiveFarm, StationProcess, ask, wait_until
 from support.web import decode, encode
 
@@ -26,11 +26,7 @@ def farm(tmp_path):
         yield farm
 
 
-@pytest.fixture
-def mote():
-    mote = ScriptedMote()
-    yield mote
-    mote.unplug()
+mote = mote_fixture()
 
 
 def transmit(mote, payload):

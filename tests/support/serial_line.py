@@ -4,6 +4,8 @@ import os
 import select
 from dataclasses import replace
 
+import pytest
+
 from moteseal.gateway.frames import FrameReader, Kind, Outcome
 from support.nodes import PATIENCE
 
@@ -39,3 +41,13 @@ class ScriptedMote:
         done = bytes([frame.kind, outcome, len(payloads) if claimed is None else claimed])
         frames = [*((kind, payload) for payload in payloads), (Kind.DONE, done)]
         self.write(b"".join(replace(frame, kind=k, payload=p).encode() for k, p in frames))
+
+
+def mote_fixture():
+    @pytest.fixture
+    def mote():
+        mote = ScriptedMote()
+        yield mote
+        mote.unplug()
+
+    return mote

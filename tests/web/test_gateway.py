@@ -12,17 +12,13 @@ from moteseal.gateway.coap import PeerTable
 from moteseal.gateway.frames import Frame, Kind, Outcome
 from moteseal.gateway.sending import fetch_failure_reports
 from support.nodes import PATIENCE, connect, read_to_end
-from support.serial_line import ScriptedMote
+from support.serial_line import ScriptedMote, mote_fixture
 from support.web import decode, encode, junk, parse_http
 
 REQUEST = b"GET /report HTTP/1.1\r\nAccept: " + b"a" * 50 + b"\r\n\r\n"
 
 
-@pytest.fixture
-def mote():
-    mote = ScriptedMote()
-    yield mote
-    mote.unplug()
+mote = mote_fixture()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from moteseal.cli.fleet_options import HERE, Folder, open_fleet
 from moteseal.cli.passphrases import AuthorityPassphraseFile, KeyPassphraseFile
 from moteseal.cli.printing import print_note
 from moteseal.cli.sending import FrameFile, Timeout, To, check_route, pass_on
-from moteseal.errors import InputError, NotAuthenticError
+from moteseal.errors import InputError, NotAuthenticError, naming
 from moteseal.files import read_file
 
 if TYPE_CHECKING:
@@ -59,7 +59,6 @@ def forward(
 ) -> None:
     """Send a saved frame. It needs no key."""
     from moteseal.command import wire
-    from moteseal.errors import naming
 
     check_route(to, None, timeout)
     frame = read_file(file, wire.FRAME_MAX)

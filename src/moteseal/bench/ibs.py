@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 
 from moteseal import ibs
@@ -53,8 +54,8 @@ def _operation(master: SecretKey, name: str, arguments: _Arguments) -> Operation
         lambda random: arguments(_signed(master, random)),
         verifies=True,
         is_step=name in _STEPS,
-        table=lambda speed: (
-            ibs.make_table(master.public_key, speed) if name in _WITH_TABLE else b""
+        table=cache(
+            lambda speed: ibs.make_table(master.public_key, speed) if name in _WITH_TABLE else b""
         ),
     )
 

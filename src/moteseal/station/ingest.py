@@ -19,7 +19,7 @@ from moteseal.station.collecting import Collector
 from moteseal.station.dating import arrival_of
 from moteseal.station.intake import Intake
 from moteseal.station.messages import Message, Outgoing, Receipt
-from moteseal.station.store import absences, hold, outbox
+from moteseal.station.store import absences, hold, hours, outbox
 from moteseal.station.store.batch import Batch, Roster
 from moteseal.station.store.crls import keep_crl, load_crl
 from moteseal.station.store.ledgers import Ledgers, SiteChangedError
@@ -122,6 +122,10 @@ class Ingest:
         """Other workers, and the operator, change the hold too."""
         with reading(self._engine) as connection:
             self.census = hold.count(connection)
+
+    def sum_up(self) -> bool:
+        """Adds some readings to the hourly summaries, if enough wait. Gives whether it did."""
+        return hours.sum_up(self._engine, least=hours.UNSUMMED)
 
     def expire_held(self) -> int:
         """Gives how many messages were dropped."""

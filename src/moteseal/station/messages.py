@@ -14,6 +14,8 @@ class Message:
     payload: bytes
     received: float | None = None
     """When the gateway says that it received it, in seconds since 1970. It may be any number."""
+    gateway: str = ""
+    """The name that its gateway gives itself, if any."""
 
 
 @dataclass(frozen=True, slots=True)

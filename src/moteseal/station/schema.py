@@ -67,6 +67,35 @@ readings = Table(  # one value each; a lost packet has no row
         sqlite_where=sql.text("time_source IS NOT NULL"),
         postgresql_where=sql.text("time_source IS NOT NULL"),
     ),
+    Index(
+        "readings_by_report",
+        "report",
+        sqlite_where=sql.text("report IS NOT NULL"),
+        postgresql_where=sql.text("report IS NOT NULL"),
+    ),
+)
+
+hours = Table(  # summaries, which outlast their readings; read them through store/hours.py
+    "hours",
+    metadata,
+    Column("node", Text, primary_key=True),
+    Column("time", BigInteger, primary_key=True, autoincrement=False),  # when the hour began
+    Column("name", Text, primary_key=True),
+    Column("unit", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),  # of the readings that have a value
+    Column("signed", BigInteger, nullable=False),  # how many of those came in reports
+    Column("flagged", BigInteger, nullable=False),  # how many others there were
+    Column("minimum", Double),
+    Column("maximum", Double),
+    Column("total", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+summed = Table(  # one row
+    "summed",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("reading", BigInteger, nullable=False),  # `hours` has all up to this readings.id
 )
 
 memberships = Table(  # every cluster that a node has ever been in
@@ -117,6 +146,16 @@ samples = Table(  # every sample of a mesh that was ever stored, for the same re
     Column("is_signed", Integer, primary_key=True, autoincrement=False),
     # 0 for the first sample of a round, and `digest` for any other.
     Column("variant", BigInteger, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+
+pruned = Table(  # what `seen` and `samples` had of pruned readings, as a bit each
+    "pruned",
+    metadata,
+    Column("series", Text, primary_key=True),  # see store/pruned.py
+    Column("block", BigInteger, primary_key=True, autoincrement=False),
+    Column("bits", LargeBinary, nullable=False),
+    Column("latest", BigInteger, nullable=False),  # the time of the newest
     sqlite_with_rowid=False,
 )
 
@@ -182,6 +221,7 @@ failures = Table(  # of broadcast commands, as nodes report them
     Column("suspect", Integer, nullable=False),  # an address
     Column("frame", LargeBinary, nullable=False),
     Index("failures_once", "frame", unique=True),
+    Index("failures_by_time", "time"),
 )
 
 faults = Table(
@@ -194,6 +234,7 @@ faults = Table(
     Column("cause", Text, nullable=False),  # a `Cause`
     Column("suspects", Text, nullable=False),  # names, with spaces between them
     Column("proven", sql.Boolean, nullable=False),
+    Index("faults_by_time", "time"),
 )
 
 absences = Table(
@@ -211,6 +252,7 @@ absences = Table(
         sqlite_where=sql.text("ended IS NULL"),
         postgresql_where=sql.text("ended IS NULL"),
     ),
+    Index("absences_by_node", "node", "time"),
 )
 
 gaps = Table(  # rounds whose samples may be missing
@@ -225,7 +267,97 @@ gaps = Table(  # rounds whose samples may be missing
     Column("first_round", BigInteger, nullable=False),
     Column("last_round", BigInteger),
     Column("dropped", Integer),  # how many samples, if the node has counted them
+    Column("noted", BigInteger),  # when the station wrote the row
     Index("gaps_once", "node", "cause", "first_round", unique=True),
+    Index("gaps_by_noted", "noted"),
+)
+
+nodes = Table(  # how each stands now
+    "nodes",
+    metadata,
+    Column("node", Text, primary_key=True),
+    Column("address", Integer),
+    Column("cluster", Integer),
+    Column("revoked", sql.Boolean, nullable=False),
+    Column("last_seen", BigInteger),
+    Column("battery", Integer),  # in mV
+    Column("parent", Integer),  # an address
+    Column("hops", Integer),
+    Column("gateway", Text),
+    Column("clock", Text),  # set, unset or wrong
+    Column("synced", BigInteger),  # when it was last told the time
+    Column("samples", BigInteger, nullable=False),  # how many have been stored
+)
+
+outlooks = Table(  # when each node's battery and certificate will end
+    "outlooks",
+    metadata,
+    Column("node", Text, primary_key=True),
+    Column("voltages", Text),
+    Column("noted", BigInteger),
+    Column("battery_end", BigInteger),
+    Column("certificate_start", BigInteger),
+    Column("certificate_end", BigInteger),
+    Column("asked", BigInteger),
+)
+
+gateways = Table(  # what each says of itself, for which nothing vouches
+    "gateways",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("door", Text, nullable=False),  # coap or mqtt
+    Column("last_seen", BigInteger, nullable=False),
+    Column("backlog", BigInteger, nullable=False),  # messages in its spool
+    Column("backlog_bytes", BigInteger, nullable=False),
+    Column("capacity_bytes", BigInteger, nullable=False),
+    Column("oldest", BigInteger),  # when it received the oldest of them
+    Column("dropped", BigInteger, nullable=False),  # by its full spool
+    Column("stored", BigInteger, nullable=False),  # new, authentic messages; the station's count
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("ended", BigInteger),
+    Column("detail", Text, nullable=False),
+    Index(
+        "alerts_open",
+        "kind",
+        "subject",
+        unique=True,
+        sqlite_where=sql.text("ended IS NULL"),
+        postgresql_where=sql.text("ended IS NULL"),
+    ),
+    Index("alerts_by_time", "time"),
+    sqlite_autoincrement=True,
+)
+
+announcements = Table(  # alerts that wait to be delivered
+    "announcements",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("target", Text, nullable=False),
+    Column("payload", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+leases = Table(  # which worker does a job that only one may do
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("until", BigInteger, nullable=False),
+)
+
+sessions = Table(  # of those who have logged in to the console
+    "sessions",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("until", BigInteger, nullable=False),
 )
 
 heads = Table(  # the heads that release 0.1 appointed; nothing is added

@@ -1,4 +1,4 @@
-"""What the desk does between batches: it reviews the hold, and keeps watch for /health."""
+"""What the desk does between batches: it reviews the hold, sums readings, and keeps watch."""
 
 import math
 import time
@@ -25,10 +25,11 @@ class Upkeep:
         self._faults = ingest.faults()  # so that /health is right from its first answer
         self._counted_at, self._expired_at = time.monotonic(), -math.inf
         self._released, self._step_failed = 0, False
+        self._summing, self._may_sum = Trouble("summing readings"), False
 
     @property
     def has_work(self) -> bool:
-        return self._review.has_work
+        return self._review.has_work or self._may_sum
 
     def health(self) -> dict[str, bool]:
         parts = {part: not fault for part, fault in self._faults.items()}
@@ -57,7 +58,7 @@ class Upkeep:
         else:
             if not self._step_failed:
                 self._trouble.clear()
-        self._step_failed = False
+        self._step_failed, self._may_sum = False, True
         self._metrics.show_held(*self._ingest.census)
         self._notices.follow(self._faults)
         self._notices.flush()
@@ -66,6 +67,21 @@ class Upkeep:
             self._released = 0
 
     def step(self) -> None:
+        if self._review.has_work:
+            self._try_held()
+        if self._may_sum:
+            self._sum_up()
+
+    def _sum_up(self) -> None:
+        try:
+            self._may_sum = self._ingest.sum_up()
+        except Exception as error:
+            self._may_sum = False
+            self._summing.note(error)
+        else:
+            self._summing.clear()
+
+    def _try_held(self) -> None:
         try:
             tried = self._review.step()
         except Exception as error:

@@ -1,8 +1,8 @@
-"""The hold, the CRL, whose time a reading has, a memory that outlasts rows, and the mesh."""
+"""The hold, the CRL, whose time a reading has, what outlasts pruning, the mesh and the console."""
 
 import sqlalchemy as sql
 from alembic import op
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Text
 
 revision = "2"
 down_revision = "1"
@@ -23,6 +23,9 @@ def upgrade() -> None:
     _mark_times()
     _drop_clusters_state()
     _add_mesh()
+    _add_summaries()
+    _add_standings()
+    _add_alerts()
 
 
 def _add_hold() -> None:
@@ -123,7 +126,9 @@ def _add_mesh() -> None:
         Column("first_round", BigInteger, nullable=False),
         Column("last_round", BigInteger),
         Column("dropped", Integer),
+        Column("noted", BigInteger),
         Index("gaps_once", "node", "cause", "first_round", unique=True),
+        Index("gaps_by_noted", "noted"),
     )
     op.drop_index("absences_open", "absences")
     with op.batch_alter_table("absences") as absences:
@@ -131,4 +136,128 @@ def _add_mesh() -> None:
     still_open = sql.text("ended IS NULL")
     op.create_index(
         "absences_open", "absences", ["node"], sqlite_where=still_open, postgresql_where=still_open
+    )
+
+
+def _add_summaries() -> None:
+    """A running station sums the readings that are here already, between its commits."""
+    op.create_table(
+        "hours",
+        Column("node", Text, primary_key=True),
+        Column("time", BigInteger, primary_key=True, autoincrement=False),
+        Column("name", Text, primary_key=True),
+        Column("unit", Text, primary_key=True),
+        Column("count", BigInteger, nullable=False),
+        Column("signed", BigInteger, nullable=False),
+        Column("flagged", BigInteger, nullable=False),
+        Column("minimum", Double),
+        Column("maximum", Double),
+        Column("total", Double, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    summed = op.create_table(
+        "summed",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("reading", BigInteger, nullable=False),
+    )
+    op.bulk_insert(summed, [{"id": 1, "reading": 0}])
+    op.create_table(
+        "pruned",
+        Column("series", Text, primary_key=True),
+        Column("block", BigInteger, primary_key=True, autoincrement=False),
+        Column("bits", LargeBinary, nullable=False),
+        Column("latest", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    signed = sql.text("report IS NOT NULL")
+    op.create_index(
+        "readings_by_report", "readings", ["report"], sqlite_where=signed, postgresql_where=signed
+    )
+
+
+def _add_standings() -> None:
+    op.create_table(
+        "nodes",
+        Column("node", Text, primary_key=True),
+        Column("address", Integer),
+        Column("cluster", Integer),
+        Column("revoked", sql.Boolean, nullable=False),
+        Column("last_seen", BigInteger),
+        Column("battery", Integer),
+        Column("parent", Integer),
+        Column("hops", Integer),
+        Column("gateway", Text),
+        Column("clock", Text),
+        Column("synced", BigInteger),
+        Column("samples", BigInteger, nullable=False),
+    )
+    op.execute(
+        "INSERT INTO nodes (node, revoked, last_seen, samples)"
+        " SELECT node, FALSE, max(time), count(DISTINCT time) FROM readings GROUP BY node"
+    )
+    op.create_table(
+        "outlooks",
+        Column("node", Text, primary_key=True),
+        Column("voltages", Text),
+        Column("noted", BigInteger),
+        Column("battery_end", BigInteger),
+        Column("certificate_start", BigInteger),
+        Column("certificate_end", BigInteger),
+        Column("asked", BigInteger),
+    )
+    op.create_table(
+        "gateways",
+        Column("name", Text, primary_key=True),
+        Column("door", Text, nullable=False),
+        Column("last_seen", BigInteger, nullable=False),
+        Column("backlog", BigInteger, nullable=False),
+        Column("backlog_bytes", BigInteger, nullable=False),
+        Column("capacity_bytes", BigInteger, nullable=False),
+        Column("oldest", BigInteger),
+        Column("dropped", BigInteger, nullable=False),
+        Column("stored", BigInteger, nullable=False),
+    )
+    op.create_index("faults_by_time", "faults", ["time"])
+    op.create_index("failures_by_time", "failures", ["time"])
+    op.create_index("absences_by_node", "absences", ["node", "time"])
+
+
+def _add_alerts() -> None:
+    still_open = sql.text("ended IS NULL")
+    op.create_table(
+        "alerts",
+        Column("id", _ID, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("time", BigInteger, nullable=False),
+        Column("ended", BigInteger),
+        Column("detail", Text, nullable=False),
+        Index(
+            "alerts_open",
+            "kind",
+            "subject",
+            unique=True,
+            sqlite_where=still_open,
+            postgresql_where=still_open,
+        ),
+        Index("alerts_by_time", "time"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "announcements",
+        Column("id", _ID, primary_key=True),
+        Column("target", Text, nullable=False),
+        Column("payload", Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "leases",
+        Column("name", Text, primary_key=True),
+        Column("holder", Text, nullable=False),
+        Column("until", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "sessions",
+        Column("digest", LargeBinary, primary_key=True),
+        Column("until", BigInteger, nullable=False),
     )

@@ -83,6 +83,7 @@ def _gap_row(site: Site, address: int, cause: str, first: int, now: int) -> dict
         "cluster": site.cluster_of.get(address),
         "cause": cause,
         "first_round": first,
+        "noted": now,
     }
 
 

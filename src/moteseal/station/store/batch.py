@@ -15,7 +15,7 @@ from moteseal.report import Report, to_microseconds
 from moteseal.report.values import EPOCH
 from moteseal.station import schema
 from moteseal.station.dating import Arrival, Dating
-from moteseal.station.store import rows
+from moteseal.station.store import hours, rows
 
 OUTGOING_VERSION = 1
 
@@ -68,6 +68,8 @@ class Batch:
         self._rows[schema.faults].append((self.now, cluster, None, cause, node, True))
 
     def write(self, connection: sql.Connection) -> None:
+        if self._rows[schema.readings]:
+            hours.announce_readings(connection)
         for table, new in self._rows.items():
             rows.append(connection, table, new)
 

@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* AVR and MSP430 have no flash with blocks, so they lack `write_size` and pay nothing for it. */
+#if !defined(__AVR__) && !defined(__MSP430__)
+#define MOTESEAL_WRITE_SIZE_MAX 256
+#endif
+
 /* Calls that use no storage accept a null board, or one with only `yield` set. */
 typedef struct moteseal_board {
     void *context; /* passed to every callback */
@@ -29,6 +34,13 @@ typedef struct moteseal_board {
      * page_size is a multiple of 4. For EEPROM it is 0, and `erase` is null. */
     size_t page_size;
     bool (*erase)(void *context, size_t offset);
+
+#ifdef MOTESEAL_WRITE_SIZE_MAX
+    /* 0 for storage that takes 4-byte writes. Otherwise the block that the flash programs at once:
+     * a power of two from 8 to 256 that divides page_size. `write` then gets only whole blocks,
+     * each once between erases, and `read` may fail on a block that a power cut has torn. */
+    size_t write_size;
+#endif
 } moteseal_board;
 
 #endif

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "moteseal/board.h"
 #include "moteseal/status.h"
 
 #ifdef __cplusplus
@@ -29,6 +30,12 @@ typedef struct moteseal_flash {
      * has, and a callback that rewrites one as it is. For other chips they are 0 and null. */
     uint32_t sector_units;
     bool (*refresh)(void *context, uint32_t address);
+
+#ifdef MOTESEAL_WRITE_SIZE_MAX
+    /* 0 if it takes writes of any size. Otherwise as in moteseal_board, and it divides unit_size.
+     */
+    size_t write_size;
+#endif
 } moteseal_flash;
 
 /* A bus in SPI mode 0, which others may use whenever the chip is not selected. */

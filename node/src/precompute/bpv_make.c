@@ -1,5 +1,6 @@
 /* Making a table on the node: erase, rows, then the header. Until the last write there is no
  * table, and each attempt has a key of its own, so a power cut leaves nothing to repair. */
+#include "../store/blocks.h"
 #include "bpv.h"
 #include "moteseal/wipe.h"
 
@@ -7,7 +8,8 @@ static bool can_be_rewritten(const moteseal_bpv_store *store)
 {
     const moteseal_flash *const flash = store->flash;
     return flash != NULL && flash->write != NULL && flash->erase != NULL && flash->unit_size != 0 &&
-           store->start % flash->unit_size == 0 && store->size % flash->unit_size == 0;
+           MOTESEAL_WRITE_SIZE(flash) == 0 && store->start % flash->unit_size == 0 &&
+           store->size % flash->unit_size == 0;
 }
 
 moteseal_status moteseal_bpv_maker_begin(moteseal_bpv_maker *maker,

@@ -113,7 +113,13 @@ moteseal_status moteseal_at45db_open(moteseal_flash *flash, moteseal_spi *spi)
     if (!await_ready(spi) || has_short_pages(spi)) {
         return MOTESEAL_STORAGE_FAILED;
     }
-    *flash = (moteseal_flash){spi,         CHIP_SIZE,  DATA_SIZE,    read_bytes,
-                              write_bytes, erase_page, SECTOR_PAGES, refresh_page};
+    *flash = (moteseal_flash){.context = spi,
+                              .size = CHIP_SIZE,
+                              .unit_size = DATA_SIZE,
+                              .read = read_bytes,
+                              .write = write_bytes,
+                              .erase = erase_page,
+                              .sector_units = SECTOR_PAGES,
+                              .refresh = refresh_page};
     return MOTESEAL_OK;
 }

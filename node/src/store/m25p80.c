@@ -109,7 +109,11 @@ moteseal_status moteseal_m25p80_open(moteseal_flash *flash, moteseal_spi *spi)
     if (!power_down(spi, signature == SIGNATURE)) {
         return MOTESEAL_STORAGE_FAILED;
     }
-    *flash = (moteseal_flash){spi,         CHIP_SIZE,    SECTOR_SIZE, read_bytes,
-                              write_bytes, erase_sector, 0,           NULL};
+    *flash = (moteseal_flash){.context = spi,
+                              .size = CHIP_SIZE,
+                              .unit_size = SECTOR_SIZE,
+                              .read = read_bytes,
+                              .write = write_bytes,
+                              .erase = erase_sector};
     return MOTESEAL_OK;
 }

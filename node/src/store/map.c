@@ -1,11 +1,14 @@
 #include "map.h"
 
 #include "../base/config.h"
+#include "blocks.h"
 #include "checksum.h"
 #include "moteseal/node.h"
 
 #define HEADER_SIZE 128U /* the identity, and room for four marks */
 #define COUNTER_MARK MOTESEAL_IDENTITY_SIZE
+#define MARKS 4U
+#define EXPORT_SIZE_MAX 2048U     /* a tool may program every block below this, even a blank one */
 #define COUNTER_MIN_BANK_SIZE 96U /* eight slots */
 #define LEDGER_MIN_BANK_SIZE 512U /* two slots */
 #define VAULT_MIN_BANK_SIZE 160U  /* eight slots */
@@ -22,6 +25,17 @@ static size_t whole_pages(const moteseal_board *board, size_t size)
     return rounded;
 }
 
+/* A bank has as many slots where they are padded to blocks. */
+static size_t bank_size_for(const moteseal_board *board, size_t least_size, size_t value_size)
+{
+    const size_t write_size = MOTESEAL_WRITE_SIZE(board);
+    const size_t slot_size = value_size + MOTESEAL_SLOT_OVERHEAD;
+    if (write_size != 0) {
+        least_size = least_size / slot_size * moteseal_whole_blocks(write_size, slot_size);
+    }
+    return whole_pages(board, least_size);
+}
+
 static moteseal_status check_room(const moteseal_board *board, const moteseal_record *record)
 {
     bool fits = board->storage_size >= record->start &&
@@ -33,13 +47,16 @@ moteseal_status moteseal_map_counter(const moteseal_board *board, moteseal_recor
 {
     if (board == NULL || board->read == NULL || board->write == NULL ||
         (board->page_size == 0) != (board->erase == NULL) ||
-        board->page_size % MOTESEAL_WORD_SIZE != 0) {
+        board->page_size % MOTESEAL_WORD_SIZE != 0 ||
+        !moteseal_blocks_suit(MOTESEAL_WRITE_SIZE(board), (uint32_t)board->page_size)) {
         return MOTESEAL_BAD_INPUT;
     }
-    record->start = whole_pages(board, HEADER_SIZE);
-    record->bank_size = whole_pages(board, COUNTER_MIN_BANK_SIZE);
+    const size_t write_size = MOTESEAL_WRITE_SIZE(board);
+    record->start =
+        whole_pages(board, write_size != 0 ? EXPORT_SIZE_MAX + MARKS * write_size : HEADER_SIZE);
+    record->bank_size = bank_size_for(board, COUNTER_MIN_BANK_SIZE, MOTESEAL_WORD_SIZE);
     record->value_size = MOTESEAL_WORD_SIZE;
-    record->mark = COUNTER_MARK;
+    record->mark = write_size != 0 ? EXPORT_SIZE_MAX : COUNTER_MARK;
     record->checksum = moteseal_checksum;
     return check_room(board, record);
 }
@@ -49,9 +66,9 @@ static moteseal_status advance(const moteseal_board *board, moteseal_record *rec
                                size_t least_bank_size, size_t value_size)
 {
     record->start += 2 * record->bank_size;
-    record->bank_size = whole_pages(board, least_bank_size);
+    record->bank_size = bank_size_for(board, least_bank_size, value_size);
     record->value_size = value_size;
-    record->mark += MOTESEAL_WORD_SIZE;
+    record->mark += moteseal_whole_blocks(MOTESEAL_WRITE_SIZE(board), MOTESEAL_WORD_SIZE);
     return check_room(board, record);
 }
 

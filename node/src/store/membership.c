@@ -1,6 +1,7 @@
 #include "membership.h"
 
 #include "../base/rom.h"
+#include "blocks.h"
 #include "checksum.h"
 #include "map.h"
 #include "moteseal/wipe.h"
@@ -8,10 +9,12 @@
 #define VERSION 1U
 #define IN_FIRST_PAGE 128U
 
-/* The first page is never erased, so on flash it takes the image if it has room. */
+/* The first page is never erased, so on flash it takes the image if it has room. Flash with
+ * blocks always has, since it sets more aside. */
 static bool lies_in_first_page(const moteseal_board *board)
 {
-    return board->page_size >= IN_FIRST_PAGE + MOTESEAL_MEMBERSHIP_SIZE;
+    return MOTESEAL_WRITE_SIZE(board) != 0 ||
+           board->page_size >= IN_FIRST_PAGE + MOTESEAL_MEMBERSHIP_SIZE;
 }
 
 static size_t end_of_records(const moteseal_board *board)

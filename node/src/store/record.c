@@ -2,8 +2,11 @@
 
 #include "../base/libc.h"
 #include "../base/one_copy.h"
+#include "../base/secrets.h"
 #include "../base/word.h"
 #include "../base/yield.h"
+#include "blocks.h"
+#include "moteseal/wipe.h"
 
 /* A slot is a head word (version, then sequence number), the value, and a checksum of both. */
 #define VERSION 1U
@@ -52,12 +55,19 @@ static bool is_flash(const access *io)
     return io->board->page_size != 0;
 }
 
+static bool has_blocks(const access *io)
+{
+    return MOTESEAL_WRITE_SIZE(io->board) != 0;
+}
+
+/* A block that cannot be read may only be torn. As zeros it is neither blank nor a sound slot, so
+ * it counts as any other damage does. */
 static void read_bytes(access *io, size_t offset, void *bytes, size_t size)
 {
     moteseal_yield(io->board);
     if (!io->board->read(io->board->context, offset, bytes, size)) {
         memset(bytes, 0, size);
-        require(io, false);
+        require(io, has_blocks(io));
     }
 }
 
@@ -89,15 +99,16 @@ static bool holds(access *io, size_t offset, const uint8_t *bytes, size_t size)
     return true;
 }
 
-/* A word at a time, which is all that a board must support. Then it reads them back. */
+/* A word or a block at a time, which is all that a board must support. Then it reads them back. */
 MOTESEAL_SMALL static void write_bytes(access *io, size_t offset, const uint8_t *bytes, size_t size)
 {
     const moteseal_board *board = io->board;
+    const size_t step = has_blocks(io) ? MOTESEAL_WRITE_SIZE(board) : MOTESEAL_WORD_SIZE;
     bool written = io->status == MOTESEAL_OK;
-    for (size_t done = 0; written && done < size; done += MOTESEAL_WORD_SIZE) {
+    for (size_t done = 0; written && done < size; done += step) {
         moteseal_yield(board);
         written = board->write(board->context, offset + done,
-                               bytes == NULL ? blank_word : &bytes[done], MOTESEAL_WORD_SIZE);
+                               bytes == NULL ? blank_word : &bytes[done], step);
     }
     require(io, written && holds(io, offset, bytes, size));
 }
@@ -154,8 +165,38 @@ MOTESEAL_SMALL static void compose(const access *io, contents *slot, uint32_t se
     moteseal_word_encode(slot->checksum, checksum);
 }
 
+static uint8_t byte_of(const contents *slot, size_t value_size, size_t at)
+{
+    if (at < sizeof slot->head) {
+        return slot->head[at];
+    }
+    at -= sizeof slot->head;
+    if (at < value_size) {
+        return slot->value != NULL ? slot->value[at] : 0xff;
+    }
+    return at - value_size < sizeof slot->checksum ? slot->checksum[at - value_size] : 0xff;
+}
+
+/* The head goes first, so a slot that was begun never looks blank, whatever its value. */
+MOTESEAL_OWN_FRAME static void write_blocks(access *io, size_t offset, const contents *slot)
+{
+    const size_t step = MOTESEAL_WRITE_SIZE(io->board);
+    moteseal_block block;
+    for (size_t done = 0; done < io->slot_size; done += step) {
+        for (size_t i = 0; i < step; i++) {
+            block.bytes[i] = byte_of(slot, io->record->value_size, done + i);
+        }
+        write_bytes(io, offset + done, block.bytes, step);
+    }
+    moteseal_wipe(&block, sizeof block);
+}
+
 MOTESEAL_ONE_COPY static void write_slot(access *io, size_t offset, const contents *slot)
 {
+    if (has_blocks(io)) {
+        write_blocks(io, offset, slot);
+        return;
+    }
     const size_t size = io->record->value_size;
     write_bytes(io, offset, slot->head, sizeof slot->head);
     write_bytes(io, offset + sizeof slot->head, slot->value, size);
@@ -267,10 +308,16 @@ static void save_to_bank(access *io, const bank *copy, const contents *slot)
     write_slot(io, offset, slot);
 }
 
+static size_t slot_size_on(const moteseal_board *board, const moteseal_record *record)
+{
+    return moteseal_whole_blocks(MOTESEAL_WRITE_SIZE(board),
+                                 record->value_size + MOTESEAL_SLOT_OVERHEAD);
+}
+
 moteseal_status moteseal_record_load(const moteseal_board *board, const moteseal_record *record,
                                      uint8_t *value)
 {
-    access io = {board, record, record->value_size + MOTESEAL_SLOT_OVERHEAD, MOTESEAL_OK};
+    access io = {board, record, slot_size_on(board, record), MOTESEAL_OK};
     bank banks[2];
     const bank *keeper = &banks[find_keeper(&io, banks)];
     if (io.status == MOTESEAL_OK && keeper->sequence != FILLER) {
@@ -283,7 +330,7 @@ moteseal_status moteseal_record_load(const moteseal_board *board, const moteseal
 moteseal_status moteseal_record_save(const moteseal_board *board, const moteseal_record *record,
                                      const uint8_t *value)
 {
-    access io = {board, record, record->value_size + MOTESEAL_SLOT_OVERHEAD, MOTESEAL_OK};
+    access io = {board, record, slot_size_on(board, record), MOTESEAL_OK};
     bank banks[2];
     size_t keeper = find_keeper(&io, banks);
     uint32_t sequence = banks[keeper].sequence + 1;
@@ -294,7 +341,13 @@ moteseal_status moteseal_record_save(const moteseal_board *board, const moteseal
     save_to_bank(&io, &banks[keeper], &slot);
     if (holds(&io, record->mark, NULL, MOTESEAL_WORD_SIZE)) {
         const uint8_t set[MOTESEAL_WORD_SIZE] = {0};
-        write_bytes(&io, record->mark, set, sizeof set);
+        if (has_blocks(&io)) {
+            require(&io, io.status == MOTESEAL_OK &&
+                             moteseal_blocks_write(board, record->mark, set, sizeof set) &&
+                             holds(&io, record->mark, set, sizeof set));
+        } else {
+            write_bytes(&io, record->mark, set, sizeof set);
+        }
     }
     return io.status;
 }

@@ -17,7 +17,7 @@ typedef struct moteseal_record {
     size_t start;     /* of the first bank, above 0; the second follows it */
     size_t bank_size; /* two slots or more */
     size_t value_size;
-    size_t mark; /* a word outside the banks, which the first save sets for good */
+    size_t mark; /* a word or a block outside the banks, which the first save sets for good */
 
     /* Either form of CRC-32. No record holds a secret. */
     uint32_t (*checksum)(uint32_t checksum, const uint8_t *bytes, size_t size);

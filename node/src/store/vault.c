@@ -17,6 +17,7 @@
 
 #include "../base/libc.h"
 #include "../base/wipe_stack.h"
+#include "blocks.h"
 #include "moteseal/wipe.h"
 #include "vault_mark.h"
 #include "vault_refresh.h"
@@ -34,6 +35,11 @@ static size_t slot_size(const moteseal_vault *vault)
     return MOTESEAL_VAULT_TAG_SIZE + vault->secret_size;
 }
 
+static uint32_t stride(const moteseal_vault *vault)
+{
+    return (uint32_t)moteseal_whole_blocks(MOTESEAL_WRITE_SIZE(vault->flash), slot_size(vault));
+}
+
 static uint32_t first_in_unit(const moteseal_vault *vault, uint32_t index)
 {
     return index - index % vault->unit_slots;
@@ -43,7 +49,7 @@ static uint32_t address_of(const moteseal_vault *vault, uint32_t index)
 {
     const uint32_t unit = index / vault->unit_slots % vault->units;
     return vault->start + unit * vault->flash->unit_size +
-           index % vault->unit_slots * (uint32_t)slot_size(vault);
+           index % vault->unit_slots * stride(vault);
 }
 
 typedef enum slot_state {
@@ -56,7 +62,10 @@ static slot_state read_slot(const moteseal_vault *vault, uint32_t index, uint8_t
 {
     const moteseal_flash *flash = vault->flash;
     if (!flash->read(flash->context, address_of(vault, index), slot, slot_size(vault))) {
-        return UNREADABLE;
+        if (MOTESEAL_WRITE_SIZE(flash) == 0) {
+            return UNREADABLE;
+        }
+        memset(slot, 0, slot_size(vault)); /* a torn block: its tag fails, and it is passed over */
     }
     for (size_t i = 0; i < slot_size(vault); i++) {
         if (slot[i] != BLANK) {
@@ -64,6 +73,15 @@ static slot_state read_slot(const moteseal_vault *vault, uint32_t index, uint8_t
         }
     }
     return UNUSED;
+}
+
+static bool write_slot(const moteseal_vault *vault, uint32_t index, const uint8_t *slot)
+{
+    const moteseal_flash *flash = vault->flash;
+    const uint32_t address = address_of(vault, index);
+    return MOTESEAL_WRITE_SIZE(flash) != 0
+               ? moteseal_blocks_write_flash(flash, address, slot, slot_size(vault))
+               : flash->write(flash->context, address, slot, slot_size(vault));
 }
 
 /* Moves `*index` on to the first authentic slot before `end`, and leaves that open in `slot`. */
@@ -138,6 +156,7 @@ static bool suits(const moteseal_flash *flash, uint32_t start, uint32_t size, si
 {
     return flash != NULL && flash->read != NULL && flash->write != NULL && flash->erase != NULL &&
            (flash->sector_units == 0 || flash->refresh != NULL) &&
+           moteseal_blocks_suit(MOTESEAL_WRITE_SIZE(flash), flash->unit_size) &&
            flash->unit_size >= MOTESEAL_VAULT_TAG_SIZE + secret_size && start <= flash->size &&
            size <= flash->size - start && start % flash->unit_size == 0 &&
            size % flash->unit_size == 0 && size / flash->unit_size >= 2;
@@ -175,7 +194,7 @@ moteseal_status moteseal_vault_open(moteseal_vault *vault, moteseal_node *node,
     }
     vault->node = node;
     vault->units = size / flash->unit_size;
-    vault->unit_slots = flash->unit_size / (uint32_t)slot_size(vault);
+    vault->unit_slots = flash->unit_size / stride(vault);
     const moteseal_status status = resume(vault);
     wipe_stack();
     if (status != MOTESEAL_OK) {
@@ -228,14 +247,13 @@ MOTESEAL_OWN_FRAME static moteseal_status put(moteseal_vault *vault, const uint8
     if (status != MOTESEAL_OK) {
         return status;
     }
-    const moteseal_flash *flash = vault->flash;
     const uint32_t index = vault->tail++; /* even if the write fails: a worn slot is passed over */
     memcpy(&slot[MOTESEAL_VAULT_TAG_SIZE], secret, vault->secret_size);
     moteseal_vault_seal(vault, index, slot);
     uint8_t stored[MOTESEAL_VAULT_SLOT_MAX];
-    const bool written =
-        flash->write(flash->context, address_of(vault, index), slot, slot_size(vault)) &&
-        read_slot(vault, index, stored) == USED && memcmp(stored, slot, slot_size(vault)) == 0;
+    const bool written = write_slot(vault, index, slot) &&
+                         read_slot(vault, index, stored) == USED &&
+                         memcmp(stored, slot, slot_size(vault)) == 0;
     return written ? MOTESEAL_OK : MOTESEAL_STORAGE_FAILED;
 }
 

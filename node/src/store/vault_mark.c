@@ -2,6 +2,7 @@
 
 #include "../base/libc.h"
 #include "../base/word.h"
+#include "blocks.h"
 #include "map.h"
 
 #define VERSION 1U
@@ -17,6 +18,22 @@ static moteseal_status load(const moteseal_board *board, moteseal_record *record
     return status == MOTESEAL_OK ? moteseal_record_load(board, record, value) : status;
 }
 
+/* Where the first slot is torn, the next that can be read stands in for it. */
+static bool read_first_tag(const moteseal_vault *vault, uint8_t found[MOTESEAL_VAULT_NAME_SIZE])
+{
+    const moteseal_flash *flash = vault->flash;
+    const size_t write_size = MOTESEAL_WRITE_SIZE(flash);
+    uint32_t at = 0;
+    while (!flash->read(flash->context, vault->start + at, found, MOTESEAL_VAULT_NAME_SIZE)) {
+        at += (uint32_t)moteseal_whole_blocks(write_size,
+                                              MOTESEAL_VAULT_TAG_SIZE + vault->secret_size);
+        if (write_size == 0 || at >= vault->units * flash->unit_size) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Storage that was erased has forgotten its mark. A new name gives new keys, so that what the chip
  * still holds stays shut. Without entropy the random bytes would repeat, but the vault's first tag
  * has changed since the last name was drawn. */
@@ -24,7 +41,7 @@ static moteseal_status draw_name(const moteseal_vault *vault,
                                  uint8_t name[MOTESEAL_VAULT_NAME_SIZE])
 {
     uint8_t found[MOTESEAL_VAULT_NAME_SIZE];
-    if (!vault->flash->read(vault->flash->context, vault->start, found, sizeof found)) {
+    if (!read_first_tag(vault, found)) {
         return MOTESEAL_STORAGE_FAILED;
     }
     const moteseal_status status = moteseal_node_random(vault->node, name, sizeof found);

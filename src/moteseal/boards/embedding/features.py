@@ -28,8 +28,8 @@ class Feature:
 _NODE = Feature(
     "node stack wipe",
     "base/tags base/wipe base/word hash/drbg hash/hmac hash/sha256* hash/generated/sha256_constants"
-    " store/checksum store/counter store/identity store/map store/node store/random"
-    " store/record",
+    " store/blocks store/checksum store/counter store/identity store/map store/node"
+    " store/random store/record",
 )
 _FIELD = "field/divide field/divide_by_power field/divsteps field/limbs field/modular"
 _P256 = f"{_FIELD} curve/p256"

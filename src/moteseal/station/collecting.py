@@ -92,6 +92,7 @@ class Collector:
         if refusal is None and isinstance(request, wire.Status):
             receipt = replace(receipt, node=self._site.names[address])
             self._hear(address, self._round)
+            self._batch.sightings.note_status(receipt.node, self._intake.arrivals[at], request)
         self._intake.receipts[at] = replace(receipt, orders=tuple(findings.replies))
 
     def _judge_readings(self, at: int, findings: Findings) -> None:

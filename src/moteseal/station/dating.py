@@ -26,6 +26,7 @@ class Arrival(NamedTuple):
 
     at_station: int
     at_gateway: int | None
+    gateway: str = ""
 
     def date(self, claimed: int | None, now: int, lead: int = 0) -> Dating:
         """`claimed` is the node's time, which may be `lead` ahead of the truth.
@@ -45,8 +46,8 @@ class Arrival(NamedTuple):
         return Dating(min(gateway, now), "gateway", flag)
 
 
-def arrival_of(received: float | None, now: int) -> Arrival:
+def arrival_of(received: float | None, now: int, gateway: str = "") -> Arrival:
     """`received` is the gateway's, in seconds. It may be any number."""
     if received is not None and EARLIEST <= received * 10**6 < 2**62:
-        return Arrival(now, round(received * 10**6))
-    return Arrival(now, None)
+        return Arrival(now, round(received * 10**6), gateway)
+    return Arrival(now, None, gateway)

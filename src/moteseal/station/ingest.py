@@ -19,7 +19,7 @@ from moteseal.station.collecting import Collector
 from moteseal.station.dating import arrival_of
 from moteseal.station.intake import Intake
 from moteseal.station.messages import Message, Outgoing, Receipt
-from moteseal.station.store import absences, hold, hours, outbox
+from moteseal.station.store import absences, hold, hours, nodes, outbox
 from moteseal.station.store.batch import Batch, Roster
 from moteseal.station.store.crls import keep_crl, load_crl
 from moteseal.station.store.ledgers import Ledgers, SiteChangedError
@@ -63,6 +63,7 @@ class Ingest:
         with writing(engine) as connection:
             if self._ledgers.adopt_site(connection):
                 absences.await_members(connection, site, to_microseconds(now), site.round_at(now))
+                nodes.enrol(connection, site)
             hold.mark_untried(connection)  # the site, the options or the program may be new
             self.census = hold.count(connection)
             self._kept_crl = load_crl(connection, self._authority) if self._authority else None
@@ -77,7 +78,7 @@ class Ingest:
     def take(self, messages: Sequence[Message]) -> list[Receipt]:
         """One transaction. On return, all that it calls stored, duplicate or held is on disk."""
         now = to_microseconds(self._clock())
-        arrivals = [arrival_of(message.received, now) for message in messages]
+        arrivals = [arrival_of(message.received, now, message.gateway) for message in messages]
         intake = Intake(messages, arrivals)
 
         def keep(connection: sql.Connection) -> None:

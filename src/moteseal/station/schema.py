@@ -279,6 +279,7 @@ nodes = Table(  # how each stands now
     Column("address", Integer),
     Column("cluster", Integer),
     Column("revoked", sql.Boolean, nullable=False),
+    Column("first_seen", BigInteger),
     Column("last_seen", BigInteger),
     Column("battery", Integer),  # in mV
     Column("parent", Integer),  # an address
@@ -293,12 +294,12 @@ outlooks = Table(  # when each node's battery and certificate will end
     "outlooks",
     metadata,
     Column("node", Text, primary_key=True),
-    Column("voltages", Text),
-    Column("noted", BigInteger),
+    Column("voltages", Text),  # JSON: a time and millivolts, for each recent day
+    Column("noted", BigInteger),  # when the last of those was added
     Column("battery_end", BigInteger),
     Column("certificate_start", BigInteger),
     Column("certificate_end", BigInteger),
-    Column("asked", BigInteger),
+    Column("asked", BigInteger),  # when its certificate was last asked for
 )
 
 gateways = Table(  # what each says of itself, for which nothing vouches
@@ -350,13 +351,6 @@ leases = Table(  # which worker does a job that only one may do
     metadata,
     Column("name", Text, primary_key=True),
     Column("holder", Text, nullable=False),
-    Column("until", BigInteger, nullable=False),
-)
-
-sessions = Table(  # of those who have logged in to the console
-    "sessions",
-    metadata,
-    Column("digest", LargeBinary, primary_key=True),
     Column("until", BigInteger, nullable=False),
 )
 

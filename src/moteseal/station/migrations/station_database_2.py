@@ -182,6 +182,7 @@ def _add_standings() -> None:
         Column("address", Integer),
         Column("cluster", Integer),
         Column("revoked", sql.Boolean, nullable=False),
+        Column("first_seen", BigInteger),
         Column("last_seen", BigInteger),
         Column("battery", Integer),
         Column("parent", Integer),
@@ -192,8 +193,9 @@ def _add_standings() -> None:
         Column("samples", BigInteger, nullable=False),
     )
     op.execute(
-        "INSERT INTO nodes (node, revoked, last_seen, samples)"
-        " SELECT node, FALSE, max(time), count(DISTINCT time) FROM readings GROUP BY node"
+        "INSERT INTO nodes (node, revoked, first_seen, last_seen, samples)"
+        " SELECT node, FALSE, min(time), max(time), count(DISTINCT time)"
+        " FROM readings GROUP BY node"
     )
     op.create_table(
         "outlooks",
@@ -254,10 +256,5 @@ def _add_alerts() -> None:
         "leases",
         Column("name", Text, primary_key=True),
         Column("holder", Text, nullable=False),
-        Column("until", BigInteger, nullable=False),
-    )
-    op.create_table(
-        "sessions",
-        Column("digest", LargeBinary, primary_key=True),
         Column("until", BigInteger, nullable=False),
     )

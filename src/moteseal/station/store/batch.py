@@ -16,6 +16,7 @@ from moteseal.report.values import EPOCH
 from moteseal.station import schema
 from moteseal.station.dating import Arrival, Dating
 from moteseal.station.store import hours, rows
+from moteseal.station.store.nodes import Sightings
 
 OUTGOING_VERSION = 1
 
@@ -32,6 +33,7 @@ class Roster:
 class Batch:
     def __init__(self, roster: Roster, now: datetime, *, outbox: bool) -> None:
         self.now = to_microseconds(now)
+        self.sightings = Sightings(self.now)
         self._roster, self._outbox = roster, outbox
         self._site = site = roster.site
         # A node's clock may be a round ahead.
@@ -45,13 +47,14 @@ class Batch:
         values = [(c.name, c.unit, reading.values[c.name]) for c in reading.channels]
         place = self._site.names[reading.address], self._site.cluster_of.get(reading.address)
         origin = "report" if reading.is_signed else "aggregate", reading.round, report
-        return self._add_readings(
-            arrival.date(claimed, self.now, self._lead), place, values, origin
-        )
+        dating = arrival.date(claimed, self.now, self._lead)
+        self.sightings.note_sample(place[0], arrival, dating)
+        return self._add_readings(dating, place, values, origin)
 
-    def add_report(self, report: Report, id_: int, dating: Dating) -> int:
+    def add_report(self, report: Report, id_: int, arrival: Arrival, dating: Dating) -> int:
         values = [(each.name, each.unit or "", each.value) for each in report.readings]
         place = report.node, self._roster.cluster_of.get(report.node)
+        self.sightings.note_sample(report.node, arrival, dating, min(len(values), 1))
         return self._add_readings(dating, place, values, ("report", None, id_))
 
     def add_fault(
@@ -72,6 +75,7 @@ class Batch:
             hours.announce_readings(connection)
         for table, new in self._rows.items():
             rows.append(connection, table, new)
+        self.sightings.write(connection)
 
     def _add_readings(
         self,

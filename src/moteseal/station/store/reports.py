@@ -69,8 +69,8 @@ def store_reports(
 
     readings = Counter[int]()  # has the place of each message with a new report
     for index, id_ in sorted(ids.items()):
-        report = reports[index].report
-        readings[places[index]] += batch.add_report(report, id_, datings[index])
+        at, report = places[index], reports[index].report
+        readings[at] += batch.add_report(report, id_, arrivals[at], datings[index])
         if index in rivals:
             batch.add_reused_counter(report.node)
     _store_evidence(connection, [checked[at] for at in readings], authority)

@@ -16,11 +16,12 @@ from moteseal.gateway.spool import Spool
 from moteseal.gateway.station_key import StationKey
 from moteseal.gateway.uplink import Uplink
 from moteseal.keys import SecretKey
-from moteseal.station.desk import Desk
+from moteseal.station.ingest import Ingest
 from moteseal.station.server import Doors
 from moteseal.station.store import hold
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import Receipt, Route, Status
+from moteseal.wire.shipments import ROOM, Shipment
 from moteseal.wire.signed_receipts import Consignment, ReceiptSigner, open_receipt, point_of
 from support.gateways import impostor, unsigned_receipt
 from support.goldens import golden_bytes
@@ -37,6 +38,16 @@ STORED = Receipt("ab", Status.STORED, ',"signature":"', (b"\x58",))
 def signed_by(site, certificate=None):
     answer = ReceiptSigner(site.receipt_key(), certificate or site.certificate).sign(STORED, SENT)
     return open_receipt(answer, SENT)
+
+
+def spy_on_ingest(monkeypatch):
+    def take(self, messages, calls, real=Ingest.take):
+        taken.extend(messages)
+        return real(self, messages, calls)
+
+    taken = []
+    monkeypatch.setattr(Ingest, "take", take)
+    return taken
 
 
 def test_openssl_verifies_a_receipt_as_the_format_describes_it(farm, tmp_path):
@@ -82,10 +93,13 @@ def test_a_true_receipt_cannot_be_played_again(farm, port, url, caplog):
     report, recorded = farm.report(1, 1), []
 
     def relay_once(request):
-        if not recorded:
-            query = request.opt.uri_query
-            recorded.append(ask(server.coap_url, "reports", report, uri_query=query).payload)
-        return recorded[0]
+        if recorded:
+            return recorded[0]
+        query = request.opt.uri_query
+        answer = ask(server.coap_url, "shipments", request.payload, uri_query=query).payload
+        if report in request.payload:
+            recorded.append(answer)
+        return answer
 
     with farm.serving() as server, impostor(port, relay_once), Uplink(url) as uplink:
         uplink.send(report)
@@ -131,7 +145,8 @@ def test_over_mqtt_too_only_the_station_can_answer(farm, tmp_path, caplog):
         Uplink(broker.url) as uplink,
     ):
         uplink.send(farm.report(1, 1))
-        heard = listener.next()
+        while not Shipment.decode((heard := listener.next()).payload).items:
+            pass
         listener.answer(heard, unsigned_receipt(heard.payload))
         assert listener.next().payload == heard.payload
         with farm.serving(Doors(broker=Broker.at(broker.url))):
@@ -141,19 +156,14 @@ def test_over_mqtt_too_only_the_station_can_answer(farm, tmp_path, caplog):
 
 @pytest.mark.parametrize("door", ["coap", pytest.param("mqtt", marks=pytest.mark.broker)])
 def test_the_time_of_receipt_outlasts_a_restart(farm, port, url, tmp_path, monkeypatch, door):
-    def submit(*arguments, real=Desk.submit):
-        times.add(arguments[4:])
-        return real(*arguments)
-
-    times = set()
-    monkeypatch.setattr(Desk, "submit", submit)
+    taken = spy_on_ingest(monkeypatch)
     with ExitStack() as stack:
         broker = Broker.at(stack.enter_context(Mosquitto(tmp_path)).url) if door == "mqtt" else None
         with Uplink(broker or url) as uplink:
             uplink.send(farm.report(1, 1), 1700000000.25)
         with farm.serving(Doors(coap_port=port, broker=broker)), Uplink(broker or url) as uplink:
             assert uplink.flush(PATIENCE)
-    assert times == {(1700000000.25,)}
+    assert {message.received for message in taken} == {1700000000.25}
 
 
 @pytest.mark.parametrize("text", ["", "nan", "1e999", "9" * 13, "\u0661"])
@@ -165,21 +175,21 @@ def test_messages_that_are_put_off_take_turns_ever_more_slowly(tmp_path):
     def play(seconds, accept):
         sent = []
         for now in seconds:
-            while parcel := parcels.next(now, hurry=False):
-                sent.append(number := int(parcel.message))
-                if accept(number):
-                    parcels.settled(parcel)
-                else:
-                    parcels.put_off(parcel, now)
+            while taken := parcels.take(now, ROOM, hurry=False):
+                for parcel in taken:
+                    sent.append(number := int(parcel.message))
+                    if accept(number):
+                        parcels.settled(parcel)
+                    else:
+                        parcels.put_off(parcel, now)
         return sent
 
     (tmp_path / "spool").touch()
     with closing(Spool(tmp_path / "spool", 1 << 20)) as spool:
         parcels = Parcels(spool, None, lambda: None)
-        for number in range(200):
-            spool.add(b"%d" % number, 0)
+        spool.add([(b"%d" % number, 0) for number in range(200)])
         assert play(range(20), lambda _: False) == [*range(200), 0, 1, 2, 3]
-        spool.add(b"200", 0)
+        spool.add([(b"200", 0)])
         assert play([20], lambda number: number == 200) == [200]
         assert 3 in play(range(21, 3621), lambda number: number == 3)
         rest = play(range(3621, 3650), lambda _: True)
@@ -187,12 +197,7 @@ def test_messages_that_are_put_off_take_turns_ever_more_slowly(tmp_path):
 
 
 def test_a_station_that_puts_all_off_is_not_flooded(farm, port, url, monkeypatch):
-    def submit(_, door, route, message, *rest):
-        asked.append(message)
-        return real(_, door, route, message, *rest)
-
-    asked, real = [], Desk.submit
-    monkeypatch.setattr(Desk, "submit", submit)
+    asked = spy_on_ingest(monkeypatch)
     monkeypatch.setattr(hold, "LIMITS", dict.fromkeys(hold.LIMITS, 0))
     reports = [farm.report(1, counter) for counter in range(20)]
     with Uplink(url) as uplink:

@@ -16,7 +16,8 @@ from moteseal.gateway.sending import Verdict, fetch_failure_reports, send_frame
 from moteseal.gateway.uplink import Uplink
 from moteseal.mesh import wire
 from moteseal.wire.frames import Frame, Kind, LinkOutcome
-from moteseal.wire.receipts import Receipt, Route, Status, digest_of
+from moteseal.wire.receipts import Outcome, Receipt, Route, Status
+from moteseal.wire.shipments import Shipment
 from moteseal.wire.signed_receipts import Consignment, ReceiptSigner
 from support.gateways import impostor
 from support.nodes import PATIENCE, connect
@@ -53,11 +54,15 @@ class Rig:
         self.line.answer(hello, b"\0" + SINK.to_bytes(2))
 
     def _receipt(self, request):
-        message, fields = request.payload, dict(f.split("=") for f in request.opt.uri_query)
-        replies = ([REPLY], "roof") if message == STATUS else ()
-        status = self.verdicts.get(message, Status.STORED)
-        sent = Consignment.read(Route(request.opt.uri_path[0]), message, fields)
-        return self._signer.sign(Receipt(digest_of(message), status, "", *replies), sent)
+        fields = dict(field.split("=") for field in request.opt.uri_query)
+        outcomes = [
+            Outcome(Status.STORED, "", [REPLY], "roof")
+            if message == STATUS
+            else Outcome(self.verdicts.get(message, Status.STORED))
+            for _, message, _ in Shipment.decode(request.payload).items
+        ]
+        sent = Consignment.read(Route.SHIPMENTS, request.payload, fields)
+        return self._signer.sign(Receipt("", Status.STORED, outcomes=outcomes), sent)
 
     def up(self, *messages):
         self.heard += len(messages)

@@ -147,7 +147,7 @@ def test_version_1_opens_and_a_newer_one_is_refused(tmp_path):
         file.executescript(Path(__file__).with_name("gateway_spool_1.sql").read_text())
         with closing(Spool(path, 1 << 20)) as spool:
             assert (spool.count, spool.dropped) == (1, 5)
-            assert spool.after(0)[1:] == (7, b"\xd2\x84", 1700000000.25)
+            assert [each[1:] for each in spool.after(0)] == [(7, b"\xd2\x84", 1700000000.25)]
         file.executescript("UPDATE gateway_spool_version SET version_num = '2'")
     with pytest.raises(InputError, match="upgrade moteseal"):
         Spool(path, 1 << 20)

@@ -118,9 +118,9 @@ def test_a_database_that_fails_means_try_later(farm, server):
 
 
 def test_a_message_that_meets_a_bug_holds_up_no_other(farm, server, monkeypatch):
-    def take(self, messages, real=Ingest.take):
+    def take(self, messages, calls, real=Ingest.take):
         assert all(message.payload != b"bug" for message in messages)
-        return real(self, messages)
+        return real(self, messages, calls)
 
     monkeypatch.setattr(Ingest, "take", take)
     with stalled(server):

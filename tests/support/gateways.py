@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import aiocoap
 
 from moteseal.wire.frames import Frame, Kind, LinkOutcome
+from moteseal.wire.shipments import Shipment
 from support.command import MOTESEAL
 from support.stations import wait_until
 from support.web import decode, encode
@@ -53,7 +54,7 @@ def unsigned_receipt(message):
 
 @contextmanager
 def impostor(port, answer=lambda request: unsigned_receipt(request.payload)):
-    """Answers each POST to this CoAP port. Gives the list of their payloads."""
+    """Answers each POST to this CoAP port. Gives the list of the messages that were shipped."""
     posted, stopping = [], threading.Event()
 
     def serve():
@@ -65,7 +66,7 @@ def impostor(port, answer=lambda request: unsigned_receipt(request.payload)):
                 reply = aiocoap.ACK, aiocoap.CHANGED, request.token, request.mid
                 listener.sendto(encode(*reply, payload=content, content_format=50), client)
                 if content:
-                    posted.append(request.payload)
+                    posted.extend(item.message for item in Shipment.decode(request.payload).items)
 
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", port))

@@ -40,6 +40,9 @@ def gateway(
             help="The authority that vouches for the station. Without it, its first key is pinned.",
         ),
     ] = None,
+    name: Annotated[
+        str | None, Option(help="For the station's console. [default: MACHINE:PORT]")
+    ] = None,
     spool: Annotated[
         Path | None,
         Option(
@@ -67,8 +70,8 @@ def gateway(
     from moteseal.support.serving.quota import RateLimit
 
     addresses, limit = Addresses(host, coap_port, http_port), RateLimit(rate_limit)
-    if station is None and (spool or mqtt_password_file or mqtt_ca):
-        raise InputError("--spool, --mqtt-password-file and --mqtt-ca need --station")
+    if station is None and (name or spool or mqtt_password_file or mqtt_ca):
+        raise InputError("--name, --spool, --mqtt-password-file and --mqtt-ca need --station")
     if (station is None and fold is not None) or (fold is None and fold_delay is not None):
         raise InputError("--fold needs --station, and --fold-delay needs --fold")
     uplink = None
@@ -85,6 +88,7 @@ def gateway(
             spooling=Spooling(str(Path(serial_port).absolute()), spool, spool_size << 20),
             trusted=load_certificate(ca) if ca else None,
             folding=None if fold is None else Folding(fold, delay),
+            name=name,
         )
     show_log()
     with (

@@ -1,19 +1,24 @@
-"""One attempt to hand a message to the station, over CoAP or MQTT. A failure is an InputError."""
+"""One attempt to hand a shipment to the station, over CoAP or MQTT. A failure is an InputError."""
 
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Protocol
+from typing import Any, Protocol
 from urllib.parse import urlencode
 
 import aiocoap
+from aiocoap.optiontypes import BlockOption
 
 from moteseal.errors import InputError
 from moteseal.support import defaults
+from moteseal.support.serving.coap import BLOCK_SIZE
 from moteseal.support.transport.over_coap import Coap
 from moteseal.wire.broker import Broker, Delivery, Session
 from moteseal.wire.signed_receipts import Consignment
+
+_LARGEST_EXPONENT = 6  # which stands for BLOCK_SIZE
+_MAX_ANSWER_SIZE = 1 << 16
 
 
 class Carrier(Protocol):
@@ -33,13 +38,30 @@ class _OverCoap:
         self._coap, self._url = coap, url
 
     async def carry(self, sent: Consignment, patience: float) -> bytes:
-        url = f"{self._url}/{sent.route}?{urlencode(sent.fields())}"
+        """Each block has its own time limit, and is asked again alone after a 4.29."""
+        url, content = f"{self._url}/{sent.route}?{urlencode(sent.fields())}", sent.message
+        block = BlockOption.BlockwiseTuple(0, len(content) > BLOCK_SIZE, _LARGEST_EXPONENT)
+        while True:
+            piece = content[block.start : block.start + BLOCK_SIZE]
+            reply = await self._post(url, payload=piece, block1=block if piece != content else None)
+            if not (block.more and reply.code == aiocoap.CONTINUE):
+                break
+            more = len(content) > block.start + 2 * BLOCK_SIZE
+            block = block._replace(block_number=block.block_number + 1, more=more)
+        answer = b""
+        while True:
+            if reply.opt.content_format != aiocoap.ContentFormat.JSON:
+                raise InputError(f"the answer is {reply.code}, with no receipt")
+            answer, got = answer + reply.payload, reply.opt.block2
+            if not (got and got.more and reply.payload and len(answer) < _MAX_ANSWER_SIZE):
+                return answer
+            reply = await self._post(url, block2=(got.block_number + 1, False, got.size_exponent))
+
+    async def _post(self, url: str, **fields: Any) -> aiocoap.Message:
         async with self._coap.exchange(url, "no answer") as deadline:
-            fields = {"code": aiocoap.POST, "payload": sent.message, "transport_tuning": _Tuning()}
-            reply = await self._coap.ask(url, deadline, blocks=True, **fields)
-        if reply.opt.content_format != aiocoap.ContentFormat.JSON:
-            raise InputError(f"the answer is {reply.code}, with no receipt")
-        return bytes(reply.payload)
+            return await self._coap.ask(
+                url, deadline, code=aiocoap.POST, transport_tuning=_Tuning(), **fields
+            )
 
     def look_again(self) -> None:
         self._coap.host_of(self._url).doubt()

@@ -1,6 +1,7 @@
 """Joins the serial link to the uplink: messages go up, and the station's replies down."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -31,6 +32,7 @@ class Forwarder:
         self._sink, self._reports, self._loop = sink, reports, loop
         self._reassembly = Reassembly()
         self.serve = Collecting(link, sink, self._keep, timeout).serve
+        self._heard: deque[bytes] = deque()
         self._saver = ThreadPoolExecutor(1, "saver")  # it waits for the disk, and keeps the order
         self.uplink = open_uplink(lambda order: loop.call_soon_threadsafe(sink.send, order))
         self.uplink.watch(lambda *pair: loop.call_soon_threadsafe(reports.note_receipt, *pair))
@@ -49,7 +51,7 @@ class Forwarder:
 
     def _hear_radio(self, frame: Frame) -> None:
         self._keep_failure(frame)
-        self._saver.submit(self._save, frame.payload)
+        self._save_soon(frame.payload)
 
     def _hear_mesh(self, content: bytes) -> None:
         """What this gateway cannot read goes on as it is, since the station may be newer."""
@@ -59,18 +61,25 @@ class Forwarder:
         if isinstance(message, wire.Notice):
             self._hear_radio(Frame(Kind.RADIO, 0, 0, message.frame))
         elif not isinstance(message, wire.Piece):
-            self._saver.submit(self._save, content)
+            self._save_soon(content)
         elif report := self._reassembly.add(message):
             self._reports.add(report)
-            self._saver.submit(self._save, report)
+            self._save_soon(report)
 
     async def _keep(self, report: bytes) -> bool:
-        return await self._loop.run_in_executor(self._saver, self._save, report)
+        return await self._loop.run_in_executor(self._saver, self._save, [report])
 
-    def _save(self, message: bytes) -> bool:
-        """Whether the mote may forget it, as it may what is not for the station."""
+    def _save_soon(self, message: bytes) -> None:
+        """What is heard during one commit shares the next."""
+        self._heard.append(message)
+        self._saver.submit(
+            lambda: self._save([self._heard.popleft() for _ in range(len(self._heard))])
+        )
+
+    def _save(self, messages: list[bytes]) -> bool:
+        """Whether the mote may forget them, as it may what is not for the station."""
         try:
-            self.uplink.send(message)
+            self.uplink.send_all(messages)
         except InputError:  # which the uplink has logged
             return False
         return True

@@ -1,4 +1,4 @@
-"""What goes to the station next: a new message, a bundle, or one that was put off."""
+"""What goes to the station next: new messages, bundles, or those that were put off."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -9,7 +9,8 @@ from moteseal.gateway.folding import Folder, Folding
 from moteseal.gateway.spool import Entry, Spool
 from moteseal.mesh import wire as mesh_wire
 from moteseal.report import bundle
-from moteseal.wire.receipts import MAX_MESSAGE_SIZE, Route
+from moteseal.wire.receipts import MAX_MESSAGE_SIZE, MAX_MESSAGES, Route
+from moteseal.wire.shipments import ITEM_OVERHEAD
 
 _COSE_SIGN1 = 0xD2
 _ROUTES = {
@@ -31,6 +32,14 @@ class Parcel(NamedTuple):
     def is_folded(self) -> bool:
         return self.message != self.entries[0].message
 
+    @property
+    def size(self) -> int:
+        return len(self.message) + ITEM_OVERHEAD
+
+    @property
+    def was_dropped(self) -> bool:
+        return all(entry.was_dropped for entry in self.entries)
+
 
 class Parcels:
     """Reads each spool once, in order. For one event loop; `wake` says that a bundle is ready.
@@ -44,6 +53,7 @@ class Parcels:
         self._ready: deque[Parcel] = deque()
         self._put_off: deque[tuple[Spool, int]] = deque()
         self._pause, self._due = _FIRST_PAUSE, 0.0
+        self._is_cured = False
         self._folder = Folder(folding, self._add_folded) if folding else None
         self._wake = wake
 
@@ -58,27 +68,37 @@ class Parcels:
     def stop_reading(self, spool: Spool) -> None:
         del self._read_up_to[spool]
 
-    def next(self, now: float, *, hurry: bool) -> Parcel | None:
-        """With `hurry`, no report waits for more to fold it with."""
-        while self._put_off and self._due <= now:
-            spool, number = self._put_off[0]
-            entry = spool.after(number - 1)
-            self._put_off.popleft()
-            if entry and entry.number == number:
-                return Parcel(entry.message, [entry], is_repeat=True)
-        while not self._ready and (entry := self._read()):
-            if self._folder:
-                self._folder.add(entry)
-            else:
-                self._ready.append(Parcel(entry.message, [entry]))
-        if self._folder and hurry and not self._ready:
+    @property
+    def has_more(self) -> bool:
+        return bool(self._ready)
+
+    def take(self, now: float, room: int, *, hurry: bool) -> list[Parcel]:
+        """As many as fit `room` bytes of a shipment, but at least one if there is any.
+
+        With `hurry`, no report waits for more to fold it with.
+        """
+        self._recall(now)
+        while len(self._ready) <= MAX_MESSAGES and self._read():
+            pass
+        if self._folder and hurry and len(self._ready) <= MAX_MESSAGES:
             self._folder.release_all()
-        return self._ready.popleft() if self._ready else None
+        taken = list[Parcel]()
+        while self._ready and len(taken) < MAX_MESSAGES:
+            if taken and self._ready[0].size > room:
+                break
+            if not (parcel := self._ready.popleft()).was_dropped:
+                taken.append(parcel)
+                room -= parcel.size
+        return taken
+
+    def give_back(self, parcels: Sequence[Parcel]) -> None:
+        self._ready.extendleft(reversed(parcels))
 
     def unfold(self, parcel: Parcel) -> None:
-        self._ready.extendleft(Parcel(each.message, [each]) for each in reversed(parcel.entries))
+        self.give_back([Parcel(each.message, [each]) for each in parcel.entries])
 
     def put_off(self, parcel: Parcel, now: float) -> None:
+        self._is_cured = False
         pausing = bool(self._put_off) and not parcel.is_repeat
         self._put_off.extend((each.spool, each.number) for each in parcel.entries)
         if not pausing:
@@ -86,15 +106,34 @@ class Parcels:
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
     def settled(self, parcel: Parcel) -> None:
-        if parcel.is_repeat:  # the cause may be gone, so the next follows at once
-            self._pause = _FIRST_PAUSE
+        if parcel.is_repeat:  # the cause may be gone, so the others follow at once
+            self._pause, self._is_cured = _FIRST_PAUSE, True
 
-    def _read(self) -> Entry | None:
+    def _recall(self, now: float) -> None:
+        """Makes ready those whose turn has come. They go first, and are never folded."""
+        if self._ready and self._ready[0].is_repeat:
+            return
+        recalled, most = list[Parcel](), MAX_MESSAGES if self._is_cured else 1
+        try:
+            while self._put_off and self._due <= now and len(recalled) < most:
+                spool, number = self._put_off[0]
+                found = [entry for entry in spool.after(number - 1) if entry.number == number]
+                self._put_off.popleft()
+                recalled += [Parcel(entry.message, [entry], is_repeat=True) for entry in found]
+        finally:
+            self.give_back(recalled)
+
+    def _read(self) -> bool:
         for spool, number in self._read_up_to.items():
-            if entry := spool.after(number):
-                self._read_up_to[spool] = entry.number
-                return entry
-        return None
+            if entries := spool.after(number, MAX_MESSAGES):
+                self._read_up_to[spool] = entries[-1].number
+                for entry in entries:
+                    if self._folder:
+                        self._folder.add(entry)
+                    else:
+                        self._ready.append(Parcel(entry.message, [entry]))
+                return True
+        return False
 
     def _add_folded(self, message: bytes, entries: Sequence[Entry]) -> None:
         self._ready.append(Parcel(message, entries))

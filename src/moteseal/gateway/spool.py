@@ -1,7 +1,7 @@
 """One file of messages that wait for the station. See docs/operating/gateway.md."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,11 +23,10 @@ OVERHEAD = 32
 
 _COLUMNS = "number, CAST(message AS BLOB), CAST(received AS REAL)"
 _TOTALS = sql.text("SELECT count(*), total(length(message)) FROM messages")
-_ADD = sql.text("INSERT INTO messages (message, received) VALUES (:message, :received)")
-_AFTER = sql.text(f"SELECT {_COLUMNS} FROM messages WHERE number > :number ORDER BY number LIMIT 1")
+_ADD = "INSERT INTO messages (message, received) VALUES (?, ?)"
+_AFTER = f"SELECT {_COLUMNS} FROM messages WHERE number > ? ORDER BY number LIMIT ?"
 _SIZES = sql.text("SELECT number, length(message) FROM messages ORDER BY number")
-_SIZE = sql.text("SELECT length(message) FROM messages WHERE number = :number")
-_REMOVE = sql.text("DELETE FROM messages WHERE number = :number")
+_RUN = "FROM messages WHERE number BETWEEN ? AND ?"
 _DROP = sql.text("DELETE FROM messages WHERE number <= :number")
 _DROPPED = sql.text("SELECT dropped FROM losses")
 _COUNT_DROPPED = sql.text("UPDATE losses SET dropped = dropped + :count")
@@ -49,7 +48,7 @@ class Spool:
     """For any thread of the one process that holds it. A failure of the disk is an InputError."""
 
     def __init__(self, path: Path, limit: int) -> None:
-        self.path, self._limit = path, limit
+        self.path, self.limit = path, limit
         self.last_dropped = 0
         self._settled: set[int] = set()  # but still on the disk
         self._lock = threading.Lock()
@@ -63,19 +62,21 @@ class Spool:
             self.close()
             raise
         self.count: int = count
-        self._size: int = int(size) + count * OVERHEAD
+        self.size: int = int(size) + count * OVERHEAD
 
     def close(self) -> None:
         self._database.close()
 
-    def add(self, message: bytes, received: float) -> None:
-        """It is on the disk when this returns. The oldest make room for it."""
-        self._commit(message, received)
+    def add(self, messages: Sequence[tuple[bytes, float]]) -> None:
+        """Each has its time of receipt. They are on the disk when this returns, or none is.
+        The oldest make room for them."""
+        self._commit(messages)
 
-    def after(self, number: int) -> Entry | None:
+    def after(self, number: int, limit: int = 1) -> list[Entry]:
         with self._database.reading() as connection:
-            row = connection.execute(_AFTER, {"number": number}).first()
-        return Entry(self, *row) if row else None
+            return [
+                Entry(self, *row) for row in connection.exec_driver_sql(_AFTER, (number, limit))
+            ]
 
     def forget(self, numbers: Iterable[int]) -> None:
         """If it fails, a later change to the spool makes up for it."""
@@ -83,26 +84,27 @@ class Spool:
             self._settled.update(numbers)
         self._commit()
 
-    def _commit(self, message: bytes = b"", received: float = 0) -> None:
+    def _commit(self, messages: Sequence[tuple[bytes, float]] = ()) -> None:
         with self._lock:
-            count, size, dropped = self.count, self._size, list[int]()
+            count, size = self.count, self.size
             try:
                 with self._database.writing() as connection:
-                    for number in self._settled:
-                        if (length := connection.scalar(_SIZE, {"number": number})) is not None:
-                            connection.execute(_REMOVE, {"number": number})
-                            count, size = count - 1, size - length - OVERHEAD
-                    if message:
-                        count, size = count + 1, size + len(message) + OVERHEAD
-                        dropped, freed = _drop_oldest(connection, size - self._limit)
-                        count, size = count - len(dropped), size - freed
-                        connection.execute(_ADD, {"message": message, "received": received})
+                    for run in _runs(self._settled):
+                        totals = f"SELECT count(*), total(length(message)) {_RUN}"
+                        gone, length = connection.exec_driver_sql(totals, run).one()
+                        connection.exec_driver_sql(f"DELETE {_RUN}", run)
+                        count, size = count - gone, size - int(length) - gone * OVERHEAD
+                    if messages:
+                        connection.exec_driver_sql(_ADD, list(messages))
+                        count += len(messages)
+                        size += sum(len(message) + OVERHEAD for message, _ in messages)
+                    dropped, freed = _drop_oldest(connection, size - self.limit if messages else 0)
             except InputError as error:
                 self._trouble.note(error)
                 raise
             self._trouble.clear()
             self._settled.clear()
-            self.count, self._size = count, size
+            self.count, self.size = count - len(dropped), size - freed
             if dropped:
                 self._note_dropped(dropped)
 
@@ -111,6 +113,13 @@ class Spool:
         self.dropped += len(numbers)
         if self.dropped.bit_length() > before.bit_length() or self.dropped // 1000 > before // 1000:
             log.error("the spool is full, and drops its oldest; messages lost: %d", self.dropped)
+
+
+def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each that has no hole."""
+    firsts = sorted(number for number in numbers if number - 1 not in numbers)
+    lasts = sorted(number for number in numbers if number + 1 not in numbers)
+    return zip(firsts, lasts, strict=True)
 
 
 def _drop_oldest(connection: sql.Connection, excess: int) -> tuple[list[int], int]:

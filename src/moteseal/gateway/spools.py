@@ -59,8 +59,12 @@ class Spools:
         except OSError as error:
             raise InputError(f"cannot keep a spool in {self._root}: {error.strerror}") from None
 
+    @property
+    def held(self) -> list[Spool]:
+        return list(self._locks)
+
     def close(self) -> None:
-        for spool in list(self._locks):
+        for spool in self.held:
             self.release(spool)
 
     def release(self, spool: Spool) -> None:

@@ -6,10 +6,9 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -18,10 +17,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from moteseal.errors import InputError
-from moteseal.gateway.carriers import Carrier, open_carrier
+from moteseal.gateway.carriers import open_carrier
+from moteseal.gateway.courier import Courier, usual_name
 from moteseal.gateway.folding import Folding
 from moteseal.gateway.parcels import Parcel, Parcels, route_of
-from moteseal.gateway.spool import Spool
+from moteseal.gateway.spool import OVERHEAD, Spool
 from moteseal.gateway.spools import Spooling, Spools
 from moteseal.gateway.station_key import StationKey
 from moteseal.mesh import wire
@@ -29,13 +29,18 @@ from moteseal.support import defaults
 from moteseal.support.transport import check_url
 from moteseal.support.trouble import Trouble, log, one_line
 from moteseal.wire.broker import Broker
-from moteseal.wire.receipts import Receipt, Route, Status
-from moteseal.wire.signed_receipts import Consignment, open_receipt, point_of
+from moteseal.wire.receipts import Outcome, Receipt, Route, Status, digest_of
+from moteseal.wire.shipments import ROOM, GatewayState, Item, Shipment, check_name
+from moteseal.wire.signed_receipts import point_of
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 16.0
 _FIRST_SEARCH_SECONDS, _SEARCH_SECONDS = 5.0, 60.0
+_GREETING_SECONDS = 30.0
+_LEAST_ROOM = 900  # which leaves a shipment in one CoAP block
 _MAX_REQUESTS = 4096
+_REQUESTS_AT_ONCE = 32  # so that their replies fit a receipt
 _REQUEST_PATIENCE = 4.0  # about as long as its node waits
+_NOT_TAKEN = Status.REFUSED, Status.LATER
 
 
 def find_station(
@@ -53,11 +58,11 @@ def find_station(
 
 
 class Uplink:
-    """Sends one message at a time, in order, from a thread of its own. The callbacks run there.
+    """Ships all that waits, in order, from a thread of its own. The callbacks run there.
 
     `trusted` is the fleet's authority, or the station's own key. Without it, the first key that
     signs a receipt is pinned. With `folding`, BLS reports wait for each other and go as bundles,
-    and others overtake them.
+    and others overtake them. The station lists the gateway under `name`.
 
     A mesh's offers and statuses are never spooled, since the reply tells a node the time. Each
     waits until the spool has nothing more to send, so that the reply acknowledges all before it,
@@ -73,7 +78,10 @@ class Uplink:
         trusted: x509.Certificate | ec.EllipticCurvePublicKey | None = None,
         folding: Folding | None = None,
         on_receipt: Callable[[bytes, Receipt], object] = lambda *_: None,
+        name: str | None = None,
     ) -> None:
+        spooling = spooling or Spooling()
+        self._name = check_name(name or usual_name(spooling.source))
         self._station = find_station(station) if isinstance(station, str) else station
         url = self._station if isinstance(self._station, str) else self._station.url
         self._on_order, self._watchers = on_order, [on_receipt]
@@ -82,11 +90,12 @@ class Uplink:
         self._held_for = ""
         self._requests: deque[tuple[bytes, float]] = deque(maxlen=_MAX_REQUESTS)
         self._flushes = 0
+        self._room, self._pause, self._greet_at = _LEAST_ROOM, _FIRST_PAUSE, -math.inf
         self._arrived, self._idle = asyncio.Event(), asyncio.Event()
         self._stalled = asyncio.Event()  # it is idle, or has met an obstacle
         # A station whose key is given is the same station at any URL.
         known = isinstance(trusted, ec.EllipticCurvePublicKey) and point_of(trusted).hex()
-        self._spools = Spools(spooling or Spooling(), known or url)
+        self._spools = Spools(spooling, known or url)
         try:
             self._key = StationKey(self._spools.folder, trusted)
         except BaseException:
@@ -106,14 +115,19 @@ class Uplink:
 
         It is for any thread. If the disk fails, it logs that and raises InputError.
         """
-        if route_of(message) is None:
-            return False
-        if message[0] in (wire.OFFER, wire.STATUS):
-            self._requests.append((message, time.monotonic() + defaults.TIMEOUT_SECONDS))
-        else:
-            self._spools.own.add(message, time.time() if received is None else received)
-        self._loop.call_soon_threadsafe(self._wake)
-        return True
+        return self.send_all([message], received) == 1
+
+    def send_all(self, messages: Iterable[bytes], received: float | None = None) -> int:
+        """As `send`, with one wait for the disk. Gives how many were for the station."""
+        ours = [message for message in messages if route_of(message)]
+        received = time.time() if received is None else received
+        if kept := [(message, received) for message in ours if not _is_request(message)]:
+            self._spools.own.add(kept)
+        deadline = time.monotonic() + defaults.TIMEOUT_SECONDS
+        self._requests.extend([(message, deadline) for message in ours if _is_request(message)])
+        if ours:
+            self._loop.call_soon_threadsafe(self._wake)
+        return len(ours)
 
     def watch(self, on_receipt: Callable[[bytes, Receipt], object]) -> None:
         self._watchers.append(on_receipt)
@@ -158,11 +172,12 @@ class Uplink:
 
     async def _serve(self, *, search: bool) -> None:
         async with open_carrier(self._station) as carrier:
+            self._courier = Courier(carrier, self._key, self._trouble)
             while True:
                 try:
                     if search:
-                        await self._adopt_strays(carrier)
-                    search = await self._take_turn(carrier)
+                        await self._adopt_strays()
+                    search = await self._take_turn()
                     self._reading.clear()
                 except (InputError, OSError) as error:
                     self._reading.note(error)
@@ -170,14 +185,15 @@ class Uplink:
                     search = False
                     await asyncio.sleep(_FIRST_PAUSE)
 
-    async def _take_turn(self, carrier: Carrier) -> bool:
-        """Sends one parcel, or waits for one. Returns whether it is time to look for strays."""
-        if parcel := self._parcels.next(self._loop.time(), hurry=self._flushes > 0):
-            if receipt := await self._insist(carrier, parcel):
-                self._settle(parcel, receipt)
-            return False
-        if self._requests:
-            await self._ask(carrier, *self._requests.popleft())
+    async def _take_turn(self) -> bool:
+        """Ships what waits, or waits for more. Returns whether it is time to look for strays."""
+        self._arrived.clear()
+        requests = len(self._requests)  # those whose earlier readings are in the spool by now
+        if parcels := self._parcels.take(self._loop.time(), self._room, hurry=self._flushes > 0):
+            await self._ship(parcels)
+        if requests and not self._parcels.has_more:
+            await self._ask(min(requests, _REQUESTS_AT_ONCE))
+        if parcels or requests or self._requests:
             return False
         for spool in [each for each in self._strays if not each.count]:
             self._strays.remove(spool)
@@ -186,96 +202,133 @@ class Uplink:
         if self._loop.time() >= self._search_at:
             self._search_at = self._loop.time() + _SEARCH_SECONDS
             return True
+        await self._rest()
+        return False
+
+    async def _rest(self) -> None:
+        """Meanwhile it shows the station that it is there, which must delay no message."""
         if self._parcels.due is None:
             self._delays.clear()
             self._idle.set()
         self._stalled.set()
-        self._arrived.clear()
         with suppress(TimeoutError):
-            async with asyncio.timeout_at(min(self._parcels.due or math.inf, self._search_at)):
+            async with (
+                asyncio.timeout_at(min(self._parcels.due or math.inf, self._search_at)),
+                asyncio.TaskGroup() as group,
+            ):
+                greeting = group.create_task(self._keep_greeting())
                 await self._arrived.wait()
-        return False
+                greeting.cancel()
 
-    async def _adopt_strays(self, carrier: Carrier) -> None:
-        if self._key.known is None and self._spools.others_have_strays():
-            await self._insist(carrier, None)
+    async def _keep_greeting(self) -> None:
+        while True:
+            await asyncio.sleep(self._greet_at - self._loop.time())
+            if await self._deliver([], _REQUEST_PATIENCE) is None:
+                self._greet_at = self._loop.time() + random.uniform(0.2, 1) * _LONGEST_PAUSE
+
+    async def _adopt_strays(self) -> None:
+        while self._key.known is None and self._spools.others_have_strays():
+            began = self._loop.time()
+            if await self._deliver([], self._pause) is None:  # its receipt shows the key
+                await self._hold_back(began)
         if adopted := self._spools.adopt(self._key.known):
             self._strays += adopted
             self._parcels.read_first(adopted)
             self._idle.clear()
 
-    async def _insist(self, carrier: Carrier, parcel: Parcel | None) -> Receipt | None:
-        """Nothing overtakes it meanwhile, since the station takes old counters for replays.
-
-        Without a parcel, it only learns the station's key. Gives None if the spool has dropped it.
-        """
-        message, received = (parcel.message, parcel.entries[0].received) if parcel else (b"", None)
-        route, pause = route_of(message) or Route.FRAMES, _FIRST_PAUSE
-        sent = Consignment.fresh(route, message, received)
-        while not (parcel and all(entry.was_dropped for entry in parcel.entries)):
-            began = self._loop.time()
-            if receipt := await self._attempt(carrier, sent, pause):
-                return receipt
-            # At random, so that all gateways do not come back at once.
-            await asyncio.sleep(began + random.uniform(0.2, 1) * pause - self._loop.time())
-            pause = min(2 * pause, _LONGEST_PAUSE)
-        return None
-
-    async def _attempt(
-        self, carrier: Carrier, sent: Consignment, patience: float
-    ) -> Receipt | None:
-        try:
-            sent = replace(sent, wants_certificate=self._key.wants_certificate)
-            signed = open_receipt(await carrier.carry(sent, patience), sent)
-            self._key.check(signed)
-            if signed.receipt.status is not Status.BUSY:
-                self._trouble.clear()
-                return signed.receipt
-            self._trouble.note(signed.receipt.reason)
-        except TimeoutError:
-            self._trouble.note("no receipt has come from the station")
-        except Exception as error:  # whatever it is, the message must not be given up
-            self._trouble.note(error)
-            carrier.look_again()
-        self._stalled.set()
-        return None
-
-    async def _ask(self, carrier: Carrier, request: bytes, deadline: float) -> None:
-        if time.monotonic() > deadline:
-            return
-        sent = Consignment.fresh(Route.FRAMES, request)
-        if receipt := await self._attempt(carrier, sent, _REQUEST_PATIENCE):
-            if receipt.status in (Status.REFUSED, Status.LATER) and not receipt.orders:
-                log.warning("the station gave a node no reply: %s", one_line(receipt.reason))
-            for order in receipt.orders:
-                _call_back(self._on_order, order)
-            self._tell(request, receipt)
-
-    def _settle(self, parcel: Parcel, receipt: Receipt) -> None:
-        reason = one_line(receipt.reason)
-        if parcel.is_folded and receipt.status in (Status.REFUSED, Status.LATER):
-            # One bad report spoils a bundle, and only the station can tell which it is.
-            log.warning("sending a bundle's reports singly: %s", reason)
-            self._parcels.unfold(parcel)
-            return
-        if receipt.status is Status.LATER:
-            if self._parcels.due is None and not parcel.is_repeat:
-                self._delays.note(reason)
-            self._parcels.put_off(parcel, self._loop.time())
+    async def _ship(self, parcels: Sequence[Parcel]) -> None:
+        """Shipments grow while they arrive, and shrink when they do not, as on a bad link."""
+        began, size = self._loop.time(), sum(parcel.size for parcel in parcels)
+        items = [
+            Item(route_of(each.message) or Route.FRAMES, each.message, each.entries[0].received)
+            for each in parcels
+        ]
+        outcomes = await self._deliver(items, self._pause, parcels)
+        if outcomes is None:
+            self._parcels.give_back(parcels)
+            self._room = max(size // 2, _LEAST_ROOM)
+            await self._hold_back(began)
         else:
-            self._parcels.settled(parcel)
-            for spool in {entry.spool for entry in parcel.entries}:
-                with suppress(InputError):  # the spool has logged it
-                    spool.forget(each.number for each in parcel.entries if each.spool is spool)
-        if receipt.status is Status.REFUSED:
+            self._room = min(max(self._room, 2 * size), ROOM)
+            self._settle(list(zip(parcels, outcomes, strict=True)))
+
+    async def _hold_back(self, began: float) -> None:
+        """At random, so that all gateways do not come back at once."""
+        await asyncio.sleep(began + random.uniform(0.2, 1) * self._pause - self._loop.time())
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+
+    async def _deliver(
+        self, items: Sequence[Item], patience: float, aboard: Sequence[Parcel] = ()
+    ) -> Sequence[Outcome] | None:
+        outcomes = await self._courier.deliver(Shipment(self._state(aboard), items), patience)
+        if outcomes is None:
+            self._stalled.set()
+        else:
+            self._pause, self._greet_at = _FIRST_PAUSE, self._loop.time() + _GREETING_SECONDS
+        return outcomes
+
+    def _state(self, aboard: Sequence[Parcel]) -> GatewayState:
+        spools, entries = self._spools.held, [entry for each in aboard for entry in each.entries]
+        count = max(sum(spool.count for spool in spools) - len(entries), 0)
+        size = sum(spool.size for spool in spools) - sum(len(e.message) + OVERHEAD for e in entries)
+        times = []
+        with suppress(InputError):  # reading the messages says so
+            times = [entry.received for spool in spools if count for entry in spool.after(0)]
+        own = self._spools.own
+        oldest = min(times, default=None)
+        return GatewayState(self._name, count, max(size, 0), own.limit, own.dropped, oldest)
+
+    async def _ask(self, count: int) -> None:
+        taken = [self._requests.popleft() for _ in range(count)]
+        requests = [request for request, deadline in taken if time.monotonic() <= deadline]
+        items = [Item(Route.FRAMES, request) for request in requests]
+        if items and (outcomes := await self._deliver(items, _REQUEST_PATIENCE)):
+            for request, outcome in zip(requests, outcomes, strict=True):
+                if outcome.status in _NOT_TAKEN and not outcome.orders:
+                    log.warning("the station gave a node no reply: %s", one_line(outcome.reason))
+                for order in outcome.orders:
+                    _call_back(self._on_order, order)
+                self._tell(request, outcome)
+
+    def _settle(self, judged: list[tuple[Parcel, Outcome]]) -> None:
+        forgotten: dict[Spool, list[int]] = {}
+        spoiled, told = list[Parcel](), list[tuple[bytes, Outcome]]()
+        for parcel, outcome in judged:
+            if parcel.is_folded and outcome.status in _NOT_TAKEN:
+                # One bad report spoils a bundle, and only the station can tell which it is.
+                log.warning("sending a bundle's reports singly: %s", one_line(outcome.reason))
+                spoiled.append(parcel)
+                continue
+            self._log(parcel, outcome)
+            told += [(entry.message, outcome) for entry in parcel.entries]
+            if outcome.status in (Status.LATER, Status.BUSY):
+                self._parcels.put_off(parcel, self._loop.time())
+            else:
+                self._parcels.settled(parcel)
+                for entry in parcel.entries:
+                    forgotten.setdefault(entry.spool, []).append(entry.number)
+        for parcel in reversed(spoiled):
+            self._parcels.unfold(parcel)
+        for spool, numbers in forgotten.items():
+            with suppress(InputError):  # the spool has logged it
+                spool.forget(numbers)
+        for message, outcome in told:
+            self._tell(message, outcome)
+
+    def _log(self, parcel: Parcel, outcome: Outcome) -> None:
+        if not outcome.reason:  # as when very many of a shipment have one
+            return
+        reason = one_line(outcome.reason)
+        if outcome.status is Status.LATER and self._parcels.due is None and not parcel.is_repeat:
+            self._delays.note(reason)
+        elif outcome.status is Status.REFUSED:
             log.warning("the station refused a message: %s", reason)
-        elif receipt.status is Status.HELD and reason != self._held_for:
+        elif outcome.status is Status.HELD and reason != self._held_for:
             log.warning("the station holds a message that it cannot check yet: %s", reason)
             self._held_for = reason
-        for entry in parcel.entries:
-            self._tell(entry.message, receipt)
 
-    def _tell(self, message: bytes, receipt: Receipt) -> None:
+    def _tell(self, message: bytes, outcome: Outcome) -> None:
+        receipt = Receipt(digest_of(message), *outcome)
         for watcher in self._watchers:
             _call_back(watcher, message, receipt)
 
@@ -293,6 +346,10 @@ class Uplink:
         finally:
             self._flushes -= 1
         return True
+
+
+def _is_request(message: bytes) -> bool:
+    return message[0] in (wire.OFFER, wire.STATUS)
 
 
 def _call_back(callback: Callable[..., object], *arguments: object) -> None:

@@ -14,7 +14,7 @@ from functools import partial
 import aiocoap
 from aiocoap.numbers import OptionNumber
 
-from moteseal.station.desk import MAX_WAITING
+from moteseal.station.desk import MAX_WAITING, MAX_WAITING_MESSAGES
 from moteseal.station.notary import Notary
 from moteseal.support.serving.coap import (
     BLOCK_SIZE,
@@ -26,9 +26,10 @@ from moteseal.support.serving.coap import (
     too_many_requests,
 )
 from moteseal.support.serving.datagrams import Caller, receive, reply
-from moteseal.support.serving.quota import Quota, RateLimit
+from moteseal.support.serving.quota import RETRY_SECONDS, Quota, RateLimit
 from moteseal.support.serving.senders import FairTable, sender_of
-from moteseal.wire.receipts import MAX_MESSAGE_SIZE, Receipt, Route, Status
+from moteseal.wire.receipts import MAX_MESSAGES, Receipt, Route, Status
+from moteseal.wire.shipments import size_limit
 from moteseal.wire.signed_receipts import Consignment
 
 _CODES = {
@@ -42,7 +43,7 @@ _CODES = {
 _PATHS = {(route.value,) for route in Route}
 _MAX_DATAGRAM_SIZE = 65535
 _MAX_UPLOADS = 256
-_RETRY_SECONDS = 5
+_BUSY_SECONDS = 5
 _STOP_SECONDS = 0.1
 
 Respond = Callable[..., None]
@@ -53,6 +54,7 @@ class CoapDoor:
     def __init__(self, listener: socket.socket, notary: Notary, limit: RateLimit) -> None:
         self._socket, self._notary = listener, notary
         self._quota = Quota(limit, MAX_WAITING)
+        self._shipments = Quota(limit, MAX_WAITING_MESSAGES // MAX_MESSAGES)
         self._uploads = FairTable[tuple[Caller, Route], bytes](_MAX_UPLOADS)
         self._receipts = FairTable[tuple[Caller, Route], tuple[aiocoap.Code, bytes]](_MAX_UPLOADS)
         self._keeping = threading.Lock()  # for the receipts, which come on the desk's thread
@@ -112,20 +114,25 @@ class CoapDoor:
             if block.start > len(earlier):
                 return respond(aiocoap.REQUEST_ENTITY_INCOMPLETE)
             message = earlier[: block.start] + message
-        if len(message) > MAX_MESSAGE_SIZE:
-            return respond(aiocoap.REQUEST_ENTITY_TOO_LARGE, size1=MAX_MESSAGE_SIZE)
+        if len(message) > size_limit(route):
+            return respond(aiocoap.REQUEST_ENTITY_TOO_LARGE, size1=size_limit(route))
         if block:
             # The last block too may come again.
             self._uploads.put((caller, route), sender_of(caller), message)
             if block.more:
                 return respond(aiocoap.CONTINUE, block1=block)
 
+        is_shipment = route is Route.SHIPMENTS
+        if is_shipment and not self._shipments.admit(sender_of(caller)):
+            return respond(aiocoap.TOO_MANY_REQUESTS, max_age=RETRY_SECONDS)
         fields = dict(field.partition("=")[::2] for field in request.opt.uri_query)
         sent = Consignment.read(route, message, fields)
 
         def acknowledge(receipt: Receipt) -> None:
+            if is_shipment:
+                self._shipments.release(sender_of(caller))
             code = _CODES[receipt.status]
-            wait = _RETRY_SECONDS if code == aiocoap.SERVICE_UNAVAILABLE else None
+            wait = _BUSY_SECONDS if code == aiocoap.SERVICE_UNAVAILABLE else None
             signed = self._notary.sign(receipt, sent)
             if request.opt.block2 or len(signed) > BLOCK_SIZE:  # a second signature would differ
                 with self._keeping:

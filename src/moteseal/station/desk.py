@@ -4,7 +4,7 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -13,19 +13,17 @@ from moteseal.errors import InputError
 from moteseal.station.ingest import Ingest
 from moteseal.station.messages import BATCH_SIZE, Message
 from moteseal.station.metrics import Door, Metrics
+from moteseal.station.store.gateways import Call
 from moteseal.station.upkeep import Upkeep
 from moteseal.support.trouble import Trouble, log
-from moteseal.wire.receipts import (
-    MAX_MESSAGE_SIZE,
-    Receipt,
-    Route,
-    Status,
-    digest_of,
-)
+from moteseal.wire.receipts import Outcome, Receipt, Route, Status, digest_of
+from moteseal.wire.shipments import Shipment, size_limit
 
 _Result = TypeVar("_Result")
 
 MAX_WAITING = 1024
+"""Requests, of which each is a message or a shipment."""
+MAX_WAITING_MESSAGES = 8192
 
 _TICK_SECONDS = 1.0
 _GIVE_WAY_SECONDS = 0.05
@@ -34,7 +32,10 @@ _REASON_SIZE = 160
 
 class _Visit(NamedTuple):
     door: Door
-    message: Message
+    digest: str
+    messages: list[Message]
+    call: Call | None
+    """Of the gateway, if this is a shipment."""
     receipt: Future[Receipt]
 
 
@@ -48,6 +49,7 @@ class Desk:
         self._errands = queue.SimpleQueue()
         self._storing, self._ticking = Trouble("storing"), Trouble("looking for absent nodes")
         self._busy_until = -math.inf
+        self._waiting_messages, self._counting = 0, threading.Lock()
         self._work, self._stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
         self._thread.start()
@@ -66,14 +68,21 @@ class Desk:
         self, door: Door, route: Route, payload: bytes, received: float | None = None
     ) -> Future[Receipt]:
         """Never blocks. The receipt is set after the commit, or says that there was none."""
-        visit = _Visit(door, Message(route, payload, received), Future())
-        if len(payload) > MAX_MESSAGE_SIZE:
-            self._answer(visit, Status.REFUSED, f"it is over {MAX_MESSAGE_SIZE:,} bytes")
-        elif self._visits.qsize() >= MAX_WAITING:
-            self._answer(visit, Status.BUSY, "the station's queue is full")
-        else:
-            self._visits.put(visit)
-            self._work.set()
+        try:
+            messages, call = _unpack(door, route, payload, received)
+        except InputError as error:
+            self._metrics.count_message(door, route, Status.REFUSED)
+            return _answered(Receipt(digest_of(payload), Status.REFUSED, str(error)))
+        visit = _Visit(door, digest_of(payload), messages, call, Future())
+        with self._counting:
+            waiting = self._waiting_messages + len(messages)
+            has_room = self._visits.qsize() < MAX_WAITING and waiting <= MAX_WAITING_MESSAGES
+            if has_room:
+                self._waiting_messages = waiting
+                self._visits.put(visit)
+                self._work.set()
+        if not has_room:
+            self._turn_away(visit, "the station's queue is full")
         return visit.receipt
 
     def call(self, errand: Callable[[Ingest], _Result]) -> _Result:
@@ -102,7 +111,7 @@ class Desk:
                     result.set_result(errand())
                 except Exception as error:
                     result.set_exception(error)
-            if batch := drain(self._visits):
+            if batch := self._next_batch():
                 self._busy_until = math.inf
                 self._store(batch)
                 self._busy_until = time.monotonic() + _GIVE_WAY_SECONDS
@@ -119,45 +128,82 @@ class Desk:
         else:
             self._ticking.clear()
 
+    def _next_batch(self) -> list[_Visit]:
+        """A shipment is never split."""
+        batch, size = list[_Visit](), 0
+        with self._counting:
+            while max(size, len(batch)) < BATCH_SIZE and not self._visits.empty():
+                batch.append(self._visits.get())
+                size += len(batch[-1].messages)
+            self._waiting_messages -= size
+        return batch
+
     def _store(self, batch: list[_Visit]) -> None:
+        messages = [message for visit in batch for message in visit.messages]
+        calls = {each.state.name: each for *_, each, _ in batch if each and each.state.name}
         try:
-            with self._metrics.commit_seconds.time():
-                receipts = self._ingest.take([visit.message for visit in batch])
+            outcomes = iter(self._take(messages, calls))
         except InputError as error:
             self._metrics.failed_commits.inc()
             self._storing.note(error)
             for visit in batch:  # the cause names the database, which is not for gateways
-                self._answer(visit, Status.BUSY, "the station cannot use its database")
-        except Exception:
-            self._isolate(batch)
+                self._turn_away(visit, "the station cannot use its database")
         else:
             self._storing.clear()
-            for visit, receipt in zip(batch, receipts, strict=True):
-                self._upkeep.note(receipt)
-                self._answer(visit, receipt.status, receipt.detail, receipt.orders, receipt.node)
-
-    def _isolate(self, batch: list[_Visit]) -> None:
-        """A message that meets a bug must not hold up the others."""
-        if len(batch) > 1:
             for visit in batch:
-                self._store([visit])
-            return
-        log.exception("a message could not be handled")
-        self._metrics.failed_commits.inc()
-        self._answer(batch[0], Status.LATER, "the station failed on this message")
+                self._answer(visit, [next(outcomes) for _ in visit.messages])
 
-    def _answer(
-        self,
-        visit: _Visit,
-        status: Status,
-        reason: str,
-        orders: Sequence[bytes] = (),
-        node: str = "",
-    ) -> None:
-        self._metrics.count_message(visit.door, visit.message.route, status)
-        self._metrics.orders.inc(len(orders))
-        digest = digest_of(visit.message.payload)
-        visit.receipt.set_result(Receipt(digest, status, reason[:_REASON_SIZE], orders, node))
+    def _take(self, messages: list[Message], calls: dict[str, Call]) -> list[Outcome]:
+        """A message that meets a bug must not hold up the others."""
+        try:
+            with self._metrics.commit_seconds.time():
+                receipts = self._ingest.take(messages, calls)
+        except InputError:
+            raise
+        except Exception:
+            if half := len(messages) // 2:
+                return self._take(messages[:half], calls) + self._take(messages[half:], calls)
+            log.exception("a message could not be handled")
+            self._metrics.failed_commits.inc()
+            return [Outcome(Status.LATER, "the station failed on this message")] * len(messages)
+        for receipt in receipts:
+            self._upkeep.note(receipt)
+        return [Outcome(r.status, r.detail[:_REASON_SIZE], r.orders, r.node) for r in receipts]
+
+    def _answer(self, visit: _Visit, outcomes: list[Outcome]) -> None:
+        self._count(visit, [outcome.status for outcome in outcomes])
+        self._metrics.orders.inc(sum(len(outcome.orders) for outcome in outcomes))
+        if visit.call is None:
+            visit.receipt.set_result(Receipt(visit.digest, *outcomes[0]))
+            return
+        is_done = all(outcome.status is not Status.LATER for outcome in outcomes)
+        status = Status.STORED if is_done else Status.LATER
+        visit.receipt.set_result(Receipt(visit.digest, status, outcomes=outcomes))
+
+    def _turn_away(self, visit: _Visit, reason: str) -> None:
+        self._count(visit, [Status.BUSY] * len(visit.messages))
+        visit.receipt.set_result(Receipt(visit.digest, Status.BUSY, reason))
+
+    def _count(self, visit: _Visit, statuses: list[Status]) -> None:
+        for message, status in zip(visit.messages, statuses, strict=True):
+            self._metrics.count_message(visit.door, message.route, status)
+
+
+def _unpack(
+    door: Door, route: Route, payload: bytes, received: float | None
+) -> tuple[list[Message], Call | None]:
+    if len(payload) > size_limit(route):
+        raise InputError(f"it is over {size_limit(route):,} bytes")
+    if route is not Route.SHIPMENTS:
+        return [Message(route, payload, received)], None
+    gateway, items = Shipment.decode(payload)
+    return [Message(*item, gateway.name) for item in items], Call(door, gateway)
+
+
+def _answered(receipt: Receipt) -> Future[Receipt]:
+    done = Future[Receipt]()
+    done.set_result(receipt)
+    return done
 
 
 def drain(waiting: queue.SimpleQueue[_Result] | queue.Queue[_Result]) -> list[_Result]:

@@ -1,6 +1,6 @@
 """Verifies what gateways send, and stores it. See docs/operating/station.md."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -22,6 +22,7 @@ from moteseal.station.messages import Message, Outgoing, Receipt
 from moteseal.station.store import absences, hold, hours, nodes, outbox
 from moteseal.station.store.batch import Batch, Roster
 from moteseal.station.store.crls import keep_crl, load_crl
+from moteseal.station.store.gateways import Call, note_calls
 from moteseal.station.store.ledgers import Ledgers, SiteChangedError
 from moteseal.station.store.reports import highest_counter, store_failures, store_reports
 from moteseal.station.trust import Trust
@@ -75,8 +76,13 @@ class Ingest:
         """Whether some node whose ledger did not open still lacks an epoch. For any thread."""
         return bool(self._ledgers.damaged)
 
-    def take(self, messages: Sequence[Message]) -> list[Receipt]:
-        """One transaction. On return, all that it calls stored, duplicate or held is on disk."""
+    def take(
+        self, messages: Sequence[Message], calls: Mapping[str, Call] | None = None
+    ) -> list[Receipt]:
+        """One transaction. On return, all that it calls stored, duplicate or held is on disk.
+
+        `calls` are those of the gateways that brought the messages, by name.
+        """
         now = to_microseconds(self._clock())
         arrivals = [arrival_of(message.received, now, message.gateway) for message in messages]
         intake = Intake(messages, arrivals)
@@ -86,8 +92,10 @@ class Ingest:
                 admitted, self.census = hold.admit(connection, entries, self.census)
                 for at in entries.keys() - admitted:
                     intake.put_off(at)
+            if calls:
+                note_calls(connection, calls, intake.stored_by_gateway(), now)
 
-        self._store(intake, keep)
+        self._store(intake, keep, always=bool(calls))
         self._site_is_behind |= intake.site_is_behind
         return [intake.receipts[at] for at in range(len(messages))]
 

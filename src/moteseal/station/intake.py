@@ -1,5 +1,6 @@
 """The messages of one transaction, and what has become of each so far."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -33,6 +34,10 @@ class Intake:
             at: Entry(self.messages[at], self.arrivals[at], wait, self.receipts[at].reason)
             for at, wait in sorted(self._waits.items())
         }
+
+    def stored_by_gateway(self) -> Counter[str]:
+        stored = (at for at, receipt in self.receipts.items() if receipt.status is Status.STORED)
+        return Counter(self.messages[at].gateway for at in stored)
 
     def note(self, at: int, receipt: Receipt, wait: Wait | None) -> None:
         if wait:

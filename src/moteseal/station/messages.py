@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from moteseal.wire.receipts import Route, Status
 
 BATCH_SIZE = 256
-"""The most messages that a busy server commits at once."""
+"""A busy server commits once it has this many messages."""
 
 
 @dataclass(frozen=True, slots=True)

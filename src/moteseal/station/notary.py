@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from moteseal.mesh.site import Site
 from moteseal.station.desk import Desk
 from moteseal.station.metrics import Door
-from moteseal.wire.receipts import Receipt, Status, digest_of
+from moteseal.wire.receipts import Receipt
 from moteseal.wire.signed_receipts import Consignment, ReceiptSigner
 
 
@@ -17,9 +17,4 @@ class Notary(ReceiptSigner):
         self._desk = desk
 
     def submit(self, door: Door, sent: Consignment) -> Future[Receipt]:
-        """An empty message only asks who the station is, and is not counted as a bad one."""
-        if sent.message:
-            return self._desk.submit(door, sent.route, sent.message, sent.received)
-        answered = Future[Receipt]()
-        answered.set_result(Receipt(digest_of(b""), Status.REFUSED, "it is empty"))
-        return answered
+        return self._desk.submit(door, sent.route, sent.message, sent.received)

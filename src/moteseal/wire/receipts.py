@@ -5,12 +5,17 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from itertools import groupby
+from typing import Any, NamedTuple, Self
 
 from moteseal.errors import InputError
 
 VERSION = 1
 MAX_MESSAGE_SIZE = 16384
+MAX_MESSAGES = 512
+"""In one shipment."""
+
+_RUNS_WITH_REASONS = 16  # so that a receipt always fits an MQTT packet
 
 
 class Route(StrEnum):
@@ -22,6 +27,8 @@ class Route(StrEnum):
     """Signed readings, as a COSE_Sign1 or a bundle."""
     FAILURES = "failures"
     """A node's report of forged commands."""
+    SHIPMENTS = "shipments"
+    """Any number of the others, under one receipt."""
 
 
 class Status(StrEnum):
@@ -36,6 +43,15 @@ class Status(StrEnum):
     """No message can be stored now."""
 
 
+class Outcome(NamedTuple):
+    """Of one message."""
+
+    status: Status
+    reason: str = ""
+    orders: Sequence[bytes] = ()
+    node: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Receipt:
     digest: str
@@ -44,6 +60,8 @@ class Receipt:
     orders: Sequence[bytes] = ()
     node: str = ""
     """The name of the node whose status this acknowledges, by which clients ask a gateway."""
+    outcomes: Sequence[Outcome] = ()
+    """Of each message of a shipment, unless it was not opened."""
 
     def encode(self) -> bytes:
         fields = {
@@ -53,6 +71,7 @@ class Receipt:
             "reason": self.reason,
             **({"node": self.node} if self.node else {}),
             "orders": [order.hex() for order in self.orders],
+            **({"outcomes": _as_runs(self.outcomes)} if self.outcomes else {}),
         }
         return json.dumps(fields, separators=(",", ":")).encode()
 
@@ -64,9 +83,30 @@ class Receipt:
                 raise InputError("the station's answer needs a newer moteseal")
             status, reason = Status(fields["status"]), str(fields["reason"])
             orders = tuple(bytes.fromhex(order) for order in fields["orders"])
-            return cls(str(fields["digest"]), status, reason, orders, str(fields.get("node", "")))
+            node, outcomes = str(fields.get("node", "")), _from_runs(fields.get("outcomes", ()))
+            return cls(str(fields["digest"]), status, reason, orders, node, outcomes)
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             raise InputError("the station's answer is malformed") from None
+
+
+def _as_runs(outcomes: Sequence[Outcome]) -> list[list[object]]:
+    runs: list[list[object]] = []
+    reasons = 0
+    for (status, reason, orders, node), alike in groupby(outcomes):
+        reasons += bool(reason)
+        said = reason if reasons <= _RUNS_WITH_REASONS else ""
+        runs.append([len(list(alike)), status, said, [order.hex() for order in orders], node])
+    return runs
+
+
+def _from_runs(runs: Any) -> tuple[Outcome, ...]:
+    outcomes: list[Outcome] = []
+    for count, status, reason, orders, node in runs:
+        if len(outcomes) + count > MAX_MESSAGES:
+            raise ValueError(count)
+        replies = tuple(map(bytes.fromhex, orders))
+        outcomes += [Outcome(Status(status), str(reason), replies, str(node))] * count
+    return tuple(outcomes)
 
 
 def digest_of(message: bytes) -> str:

@@ -35,8 +35,8 @@ class Consignment:
     wants_certificate: bool = False
 
     @classmethod
-    def fresh(cls, route: Route, message: bytes, received: float | None = None) -> Self:
-        return cls(route, message, secrets.token_hex(_NONCE_SIZE), received)
+    def fresh(cls, route: Route, message: bytes) -> Self:
+        return cls(route, message, secrets.token_hex(_NONCE_SIZE))
 
     @classmethod
     def read(cls, route: Route, message: bytes, fields: Mapping[str, str]) -> Self:
@@ -47,8 +47,6 @@ class Consignment:
 
     def fields(self) -> dict[str, str]:
         fields = {"nonce": self.nonce}
-        if self.received is not None:
-            fields["received"] = f"{self.received:.6f}"
         if self.wants_certificate:
             fields["certificate"] = "1"
         return fields

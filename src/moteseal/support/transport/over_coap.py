@@ -77,13 +77,11 @@ class Coap:
             self.host_of(url).doubt()
             raise
 
-    async def ask(
-        self, url: str, deadline: asyncio.Timeout, *, blocks: bool = False, **fields: object
-    ) -> aiocoap.Message:
-        """The reply to a request of these fields. With `blocks`, aiocoap splits and joins."""
+    async def ask(self, url: str, deadline: asyncio.Timeout, **fields: object) -> aiocoap.Message:
+        """The reply to a request of these fields."""
         while True:
             message = await self._message(url, **fields)
-            reply = await self._context.request(message, handle_blockwise=blocks).response
+            reply = await self._context.request(message, handle_blockwise=False).response
             if not await _waited_out(reply, deadline):
                 return reply
 

@@ -102,6 +102,7 @@ def test_an_idle_gateway_shows_itself_and_a_busy_one_its_backlog(farm, port, url
         post(server, Shipment(SHIPMENT.gateway._replace(name=name), []).encode())
     columns = "backlog backlog_bytes capacity_bytes dropped oldest stored"
     assert listed(farm, columns) == [(3, 400, 1 << 28, 5, 1700000000_500000, 0)]
+    assert listed(farm, "dropped_at") == listed(farm, "last_seen")
 
 
 def test_invented_gateways_do_not_crowd_out_one_that_brings_readings(farm, monkeypatch):

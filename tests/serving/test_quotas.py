@@ -242,7 +242,7 @@ def test_a_refused_gateway_loses_nothing_and_keeps_its_order(tmp_path, monkeypat
     monkeypatch.setattr(serving_coap, "RETRY_SECONDS", 0)
     monkeypatch.setattr(station_coap, "too_many_requests", refuse_and_let_time_pass)
     with LiveFarm(tmp_path) as farm, farm.serving(Doors(limit=RateLimit(RATE, clock))) as server:
-        reports = [farm.report(1, counter, count=150) for counter in range(1, 16)]  # in blocks
+        reports = [farm.report(1, counter, count=150) for counter in range(1, 31)]  # in blocks
         with Uplink(server.coap_url, on_receipt=lambda message, _: stored.append(message)) as link:
             assert all(map(link.send, reports))
             assert link.flush(PATIENCE)

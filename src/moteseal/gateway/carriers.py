@@ -52,7 +52,7 @@ class _OverCoap:
         while True:
             if reply.opt.content_format != aiocoap.ContentFormat.JSON:
                 raise InputError(f"the answer is {reply.code}, with no receipt")
-            answer, got = answer + reply.payload, reply.opt.block2
+            answer, got = answer + bytes(reply.payload), reply.opt.block2
             if not (got and got.more and reply.payload and len(answer) < _MAX_ANSWER_SIZE):
                 return answer
             reply = await self._post(url, block2=(got.block_number + 1, False, got.size_exponent))

@@ -272,6 +272,49 @@ gaps = Table(  # rounds whose samples may be missing
     Index("gaps_by_noted", "noted"),
 )
 
+commands = Table(  # each that a gateway has flooded, or that a node has answered
+    "commands",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("name", LargeBinary, nullable=False),  # its signer, time of issue and digest
+    Column("time", BigInteger, nullable=False),  # when the station first knew of it
+    Column("issued", BigInteger, nullable=False),
+    Column("signer", Integer, nullable=False),
+    Column("signed_by", Text),  # the user's name, once a site has it
+    Column("expiry", BigInteger),  # this and the rest are null until the frame has come
+    Column("target", Text),  # "all", "cluster N" or "node NAME"
+    Column("verb", Integer),
+    Column("payload", LargeBinary),  # null for a long one
+    Column("frame", LargeBinary),
+    Index("commands_once", "name", unique=True),
+    Index("commands_by_time", "time"),
+    Index("commands_by_expiry", "expiry"),
+    sqlite_autoincrement=True,
+)
+
+outcomes = Table(  # one for each target of a command
+    "outcomes",
+    metadata,
+    Column("command", BigInteger, primary_key=True, autoincrement=False),  # commands.id
+    Column("node", Text, primary_key=True),
+    Column("standing", Text, nullable=False),  # acted, refused or silent
+    Column("time", BigInteger),  # of its answer
+    Column("outcome", Integer),  # as the node gave it, as is the next
+    Column("result", Integer),
+    Column("report", LargeBinary),  # signed, by the only target
+    Index("outcomes_by_node", "node", "command"),
+    sqlite_with_rowid=False,
+)
+
+members = Table(  # what each node of a mesh last proved
+    "members",
+    metadata,
+    Column("node", Text, primary_key=True),
+    Column("edition", BigInteger, nullable=False),  # of its keys
+    Column("is_sink", sql.Boolean, nullable=False),
+    Column("path", LargeBinary, nullable=False),
+)
+
 nodes = Table(  # how each stands now
     "nodes",
     metadata,
@@ -313,6 +356,7 @@ gateways = Table(  # what each says of itself, for which nothing vouches
     Column("capacity_bytes", BigInteger, nullable=False),
     Column("oldest", BigInteger),  # when it received the oldest of them
     Column("dropped", BigInteger, nullable=False),  # by its full spool
+    Column("dropped_at", BigInteger),  # when the station last saw that count rise
     Column("stored", BigInteger, nullable=False),  # new, authentic messages; the station's count
 )
 

@@ -26,6 +26,7 @@ def upgrade() -> None:
     _add_summaries()
     _add_standings()
     _add_alerts()
+    _add_commands()
 
 
 def _add_hold() -> None:
@@ -217,6 +218,7 @@ def _add_standings() -> None:
         Column("capacity_bytes", BigInteger, nullable=False),
         Column("oldest", BigInteger),
         Column("dropped", BigInteger, nullable=False),
+        Column("dropped_at", BigInteger),
         Column("stored", BigInteger, nullable=False),
     )
     op.create_index("faults_by_time", "faults", ["time"])
@@ -257,4 +259,44 @@ def _add_alerts() -> None:
         Column("name", Text, primary_key=True),
         Column("holder", Text, nullable=False),
         Column("until", BigInteger, nullable=False),
+    )
+
+
+def _add_commands() -> None:
+    op.create_table(
+        "commands",
+        Column("id", _ID, primary_key=True),
+        Column("name", LargeBinary, nullable=False),
+        Column("time", BigInteger, nullable=False),
+        Column("issued", BigInteger, nullable=False),
+        Column("signer", Integer, nullable=False),
+        Column("signed_by", Text),
+        Column("expiry", BigInteger),
+        Column("target", Text),
+        Column("verb", Integer),
+        Column("payload", LargeBinary),
+        Column("frame", LargeBinary),
+        Index("commands_once", "name", unique=True),
+        Index("commands_by_time", "time"),
+        Index("commands_by_expiry", "expiry"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "outcomes",
+        Column("command", BigInteger, primary_key=True, autoincrement=False),
+        Column("node", Text, primary_key=True),
+        Column("standing", Text, nullable=False),
+        Column("time", BigInteger),
+        Column("outcome", Integer),
+        Column("result", Integer),
+        Column("report", LargeBinary),
+        Index("outcomes_by_node", "node", "command"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "members",
+        Column("node", Text, primary_key=True),
+        Column("edition", BigInteger, nullable=False),
+        Column("is_sink", sql.Boolean, nullable=False),
+        Column("path", LargeBinary, nullable=False),
     )

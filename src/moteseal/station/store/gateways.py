@@ -13,10 +13,14 @@ from moteseal.wire.shipments import GatewayState
 MOST_UNPROVEN = 100
 """Gateways that have brought nothing authentic and new. Further ones are not listed."""
 
+_HAS_LOST_MORE = gateways.c.dropped < sql.bindparam("lost")
 _UPDATE = (
     gateways.update()
     .where(gateways.c.name == sql.bindparam("gateway"))
     .values(stored=gateways.c.stored + sql.bindparam("brought"))
+    .values(
+        dropped_at=sql.case((_HAS_LOST_MORE, sql.bindparam("now")), else_=gateways.c.dropped_at)
+    )
 )
 _UNPROVEN = sql.select(sql.func.count()).where(gateways.c.stored == 0)
 
@@ -31,11 +35,12 @@ def note_calls(
 ) -> None:
     """Both are by the gateway's name."""
     for name, (door, state) in sorted(calls.items()):
+        oldest, brought = arrival_of(state.oldest, now).at_gateway, stored.get(name, 0)
         row = state._asdict() | {"door": door, "last_seen": now}
-        row["oldest"] = arrival_of(state.oldest, now).at_gateway
-        if row["oldest"] is not None:
-            row["oldest"] = min(row["oldest"], now)
-        brought = stored.get(name, 0)
-        is_known = connection.execute(_UPDATE, row | {"gateway": name, "brought": brought}).rowcount
-        if not is_known and (brought or connection.execute(_UNPROVEN).scalar_one() < MOST_UNPROVEN):
-            insert_new(connection, gateways, ["name"], [row | {"stored": brought}])
+        row["oldest"] = oldest and min(oldest, now)
+        news = {"gateway": name, "brought": brought, "lost": state.dropped, "now": now}
+        if connection.execute(_UPDATE, row | news).rowcount:
+            continue
+        if brought or connection.execute(_UNPROVEN).scalar_one() < MOST_UNPROVEN:
+            row |= {"stored": brought, "dropped_at": now if state.dropped else None}
+            insert_new(connection, gateways, ["name"], [row])

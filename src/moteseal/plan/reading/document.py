@@ -9,9 +9,9 @@ from pydantic_core import ErrorDetails
 
 from moteseal.errors import InputError
 from moteseal.plan.reading.schema import KEYS, SECTIONS, VERSION, ScenarioFile, dotted
-from moteseal.plan.reading.toml_file import read_toml
 from moteseal.plan.reading.values import suggestion
 from moteseal.tables.table import quoted
+from moteseal.tables.toml_file import read_toml
 
 _PROBLEMS = {  # by pydantic's type of error
     "value_error": "{error}",

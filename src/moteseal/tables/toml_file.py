@@ -48,12 +48,12 @@ def _read_lines(path: Path, notes: list[str]) -> list[str]:
     # Joined files have byte-order marks inside, and DOS ends a file with ^Z.
     text = decoded.text.replace("\ufeff", "").rstrip("\x1a\x00") if decoded else ""
     if not decoded or "\x00" in text:
-        raise InputError(f"{path} is not a scenario; save it as UTF-8 text")
+        raise InputError(f"{path} is not a TOML file; save it as UTF-8 text")
     if decoded.note:
         notes.append(f"{path.name}: {decoded.note}")
     lines = _LINE_END.split(text)
     if len(lines) > _MOST_LINES:
-        raise InputError(f"{path} has over {_MOST_LINES} lines; positions go in a table")
+        raise InputError(f"{path} has over {_MOST_LINES} lines")
     for number, line in enumerate(lines, 1):
         if len(line) > _LONGEST_LINE:
             raise line_error(path, number, f"longer than the limit of {_LONGEST_LINE:,} characters")

@@ -40,8 +40,10 @@ file(GLOB node_sources CONFIGURE_DEPENDS firmware/app/native_node/*.c firmware/b
 add_executable(moteseal-node ${node_sources}
                firmware/sensor_node/clock.c firmware/sensor_node/commands.c
                firmware/sensor_node/coupons.c firmware/sensor_node/sample.c
-               firmware/sensor_node/sensor.c)
-target_compile_definitions(moteseal-node PRIVATE _DEFAULT_SOURCE)
+               firmware/sensor_node/sensor.c ports/common/runner.c)
+target_include_directories(moteseal-node PRIVATE ports/common/include)
+target_compile_definitions(moteseal-node PRIVATE _DEFAULT_SOURCE MOTESEAL_PORT_PEERS=1024
+                           MOTESEAL_PORT_QUEUE=8192)
 target_link_libraries(moteseal-node PRIVATE moteseal)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)

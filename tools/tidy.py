@@ -13,6 +13,7 @@ HOST = [
     "-std=gnu99",
     "-Inode/include",
     "-Ifirmware",
+    "-Iports/common/include",
     *("-DPORT_RAM_SIZE=8192", "-DSENSOR_COMMANDS", "-DSENSOR_USE_COUPONS"),
     "-DMOTESEAL_INSECURE",
     "-DMOTESEAL_SCHEME=MOTESEAL_ANY_SCHEME",

@@ -1,4 +1,4 @@
-/* The sensor node as a host program, with sockets in place of a gateway.
+/* The sensor node as a host program, with sockets in place of a gateway. mesh.h has its other use.
  *
  * usage: moteseal-node STORAGE STORAGE_SIZE HOST COAP_PORT HTTP_PORT NONCE_INTERVAL_MS COUPONS
  *                      [TABLE_SIZE PROVISIONING_SIZE CLOCKLESS]
@@ -10,13 +10,15 @@
  * time, and otherwise 0. */
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "../../boards/posix/storage.h"
 #include "../../boards/posix/system.h"
 #include "../../sensor_node/hardware.h"
+#include "arguments.h"
 #include "launcher.h"
+#include "mesh.h"
 #include "tcp.h"
 #include "udp.h"
 
@@ -34,34 +36,12 @@ enum {
     ARGUMENT_COUNT,
 };
 
-enum {
-    UNUSABLE_INPUT = 2,
-    TICK_MS = 250, /* for retransmissions and deadlines */
-};
-
 static storage file;
 static moteseal_board board;
 static sensor node;
-static udp_server udp;
+static udp_server udp = {.web = &node.web, .observers = node.observers};
 static tcp_server tcp;
 static command_routes routes;
-
-static void require(const char *problem, const char *what, const char *which)
-{
-    if (problem != NULL) {
-        launcher_tell_failure(what, which, problem);
-        exit(UNUSABLE_INPUT);
-    }
-}
-
-static uint32_t read_number(const char *text)
-{
-    char *end = NULL;
-    unsigned long long value = strtoull(text, &end, 10);
-    require(end == text || *end != '\0' || value > UINT32_MAX ? "not a number of 32 bits" : NULL,
-            "", text);
-    return (uint32_t)value;
-}
 
 static void start(char **arguments)
 {
@@ -80,14 +60,6 @@ static void start(char **arguments)
     coupons_start(&node.coupons, &node.node, with_coupons);
 }
 
-static const uint8_t *read_from_launcher(uint8_t *bytes, size_t capacity, const char *size_text)
-{
-    uint32_t size = read_number(size_text);
-    require(size > capacity ? "too many bytes" : NULL, "", size_text);
-    launcher_read(bytes, size);
-    return bytes;
-}
-
 static void transmit(const uint8_t *frame, size_t size)
 {
     routes_transmit(&routes, frame, size);
@@ -95,7 +67,7 @@ static void transmit(const uint8_t *frame, size_t size)
 
 static void start_commands(char **arguments)
 {
-    static uint8_t table[32768];
+    static uint8_t table[TABLE_SIZE_MAX];
     static uint8_t provisioning[1024];
     static command_host host = {.milliseconds = system_milliseconds, .transmit = transmit};
     host.table = read_from_launcher(table, sizeof table, arguments[TABLE_SIZE]);
@@ -109,6 +81,9 @@ static void start_commands(char **arguments)
 
 int main(int count, char **arguments)
 {
+    if (count > 1 && strcmp(arguments[1], "--mesh") == 0) {
+        return mesh_main(count, arguments);
+    }
     if (count != ARGUMENT_COUNT && count != TABLE_SIZE) {
         (void)fputs("moteseal-node: start it with `moteseal node`\n", stderr);
         return UNUSABLE_INPUT;
@@ -118,7 +93,7 @@ int main(int count, char **arguments)
         start_commands(arguments);
     }
     for (;;) {
-        int wait_ms = coupons_step(&node.coupons) ? 0 : TICK_MS;
+        int wait_ms = coupons_step(&node.coupons) ? 0 : WEB_TICK_MS;
         struct pollfd watches[2 + TCP_WATCHES];
         watches[0] = (struct pollfd){STDIN_FILENO, POLLIN, 0};
         watches[1] = (struct pollfd){udp.listener.socket, POLLIN, 0};
@@ -129,7 +104,7 @@ int main(int count, char **arguments)
         uint32_t now_ms = system_milliseconds();
         /* The socket comes first: an acknowledgement in it frees an observer for the sample. */
         if (watches[1].revents != 0) {
-            udp_serve(&udp, &node, now_ms);
+            udp_serve(&udp, now_ms);
         }
         for (bool ready = watches[0].revents != 0; ready; ready = sensors_ready()) {
             sensor_take_sample(&node);
@@ -138,6 +113,6 @@ int main(int count, char **arguments)
             commands_run(&routes.commands);
         }
         tcp_serve(&tcp, &watches[2], &node.web, now_ms);
-        udp_notify(&udp, &node, now_ms);
+        udp_notify(&udp, now_ms);
     }
 }

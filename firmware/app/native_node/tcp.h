@@ -10,6 +10,7 @@
 #include "moteseal/http.h"
 
 enum {
+    WEB_TICK_MS = 250, /* for retransmissions and deadlines */
     TCP_CONNECTIONS = 200,
     TCP_WATCHES = TCP_CONNECTIONS + 1,
 };

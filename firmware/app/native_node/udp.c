@@ -32,10 +32,10 @@ static udp_peer *find_by_number(udp_server *server, uint16_t number)
     return NULL;
 }
 
-static bool is_observing(const sensor *node, const udp_peer *peer)
+static bool is_observing(const udp_server *server, const udp_peer *peer)
 {
     for (size_t i = 0; i < SENSOR_OBSERVERS; i++) {
-        if (node->observers[i].active && node->observers[i].peer == peer->number) {
+        if (server->observers[i].active && server->observers[i].peer == peer->number) {
             return peer->address_size != 0;
         }
     }
@@ -43,7 +43,7 @@ static bool is_observing(const sensor *node, const udp_peer *peer)
 }
 
 /* Sets the sender's number. A newcomer replaces the oldest peer that is not observing. */
-static void give_number(udp_server *server, const sensor *node, udp_peer *sender)
+static void give_number(udp_server *server, udp_peer *sender)
 {
     for (size_t i = 0; i < UDP_PEERS; i++) {
         udp_peer *peer = &server->peers[i];
@@ -59,7 +59,7 @@ static void give_number(udp_server *server, const sensor *node, udp_peer *sender
     } while (find_by_number(server, sender->number) != NULL);
     do {
         server->next_entry = (server->next_entry + 1) % UDP_PEERS;
-    } while (is_observing(node, &server->peers[server->next_entry]));
+    } while (is_observing(server, &server->peers[server->next_entry]));
     server->peers[server->next_entry] = *sender;
 }
 
@@ -112,31 +112,31 @@ static void send_to(const udp_server *server, udp_peer *peer, struct iovec conte
     }
 }
 
-void udp_serve(udp_server *server, sensor *node, uint32_t now_ms)
+void udp_serve(udp_server *server, uint32_t now_ms)
 {
     uint8_t message[SENSOR_MESSAGE_SIZE + 1]; /* the extra byte shows up one that is too large */
     udp_peer sender;
     ssize_t size = receive(server, &sender, (struct iovec){message, sizeof message});
     if (size > 0) {
-        give_number(server, node, &sender);
+        give_number(server, &sender);
         size_t reply_size = 0;
         if (server->routes != NULL) {
             reply_size = routes_answer(server->routes, sender.number, message, (size_t)size);
         }
         if (reply_size == 0) {
-            reply_size = moteseal_coap_receive(&node->web, sender.number, message, (size_t)size,
+            reply_size = moteseal_coap_receive(server->web, sender.number, message, (size_t)size,
                                                SENSOR_MESSAGE_SIZE, now_ms);
         }
         send_to(server, &sender, (struct iovec){message, reply_size});
     }
 }
 
-void udp_notify(udp_server *server, sensor *node, uint32_t now_ms)
+void udp_notify(udp_server *server, uint32_t now_ms)
 {
     uint8_t message[SENSOR_MESSAGE_SIZE];
     uint16_t number = 0;
     size_t size = 0;
-    while ((size = moteseal_coap_notify(&node->web, &number, message, sizeof message, now_ms))) {
+    while ((size = moteseal_coap_notify(server->web, &number, message, sizeof message, now_ms))) {
         send_to(server, find_by_number(server, number), (struct iovec){message, size});
     }
 }

@@ -25,9 +25,11 @@ enum {
     UDP_PEERS = 2 * SENSOR_OBSERVERS,
 };
 
-/* Start with all zeros. */
+/* Start with all zeros, and set `web` and its SENSOR_OBSERVERS `observers`. */
 typedef struct udp_server {
     listener listener;
+    moteseal_web *web;
+    const moteseal_web_observer *observers;
     command_routes *routes; /* null in a node that takes no commands */
     udp_peer peers[UDP_PEERS];
     size_t next_entry;
@@ -38,9 +40,9 @@ typedef struct udp_server {
 const char *udp_open(udp_server *server, const char *host, const char *port);
 
 /* Answers one datagram, if there is one. */
-void udp_serve(udp_server *server, sensor *node, uint32_t now_ms);
+void udp_serve(udp_server *server, uint32_t now_ms);
 
 /* Sends the notifications that are due. */
-void udp_notify(udp_server *server, sensor *node, uint32_t now_ms);
+void udp_notify(udp_server *server, uint32_t now_ms);
 
 #endif

@@ -29,6 +29,19 @@ void launcher_tell_failure(const char *what, const char *which, const char *prob
     probe_raise(PROBE_SEND);
 }
 
+void launcher_tell(const uint8_t *head, size_t head_size, const uint8_t *body, size_t body_size)
+{
+    for (size_t i = 0; i < head_size + body_size; i++) {
+        probe_write(i < head_size ? head[i] : body[i - head_size]);
+    }
+    probe_raise(PROBE_SEND);
+}
+
+bool launcher_has_more(void)
+{
+    return probe_ready();
+}
+
 void launcher_read(uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {

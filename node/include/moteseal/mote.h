@@ -214,6 +214,14 @@ uint8_t moteseal_mote_channels(const moteseal_mote *mote);
 MOTESEAL_MUST_USE moteseal_status moteseal_mote_sample(moteseal_mote *mote, const int32_t *values,
                                                        size_t count, moteseal_carriage carriage);
 
+/* Signs the latest sample that was to be signed, with any nonce, for the web service of
+ * moteseal/web.h. Fails as moteseal_report_sign does, and with MOTESEAL_NOT_PROVISIONED until there
+ * is such a sample and the station has answered. */
+MOTESEAL_MUST_USE moteseal_status moteseal_mote_sign_latest(moteseal_mote *mote,
+                                                            const uint8_t *nonce, size_t nonce_size,
+                                                            uint8_t *report, size_t capacity,
+                                                            size_t *size);
+
 /* What is left in the battery, from 0 to 255, which is what a mote starts with. */
 void moteseal_mote_set_energy(moteseal_mote *mote, uint8_t energy);
 

@@ -20,9 +20,8 @@ enum {
     PLACE_AT = 15,
 };
 
-#define CONTROL 0x9849U /* secured data of 2006, within one PAN, between short addresses */
-#define ASKS_ACKNOWLEDGEMENT 0x20U
-#define SECURITY_LEVEL 1U                 /* MIC-32 */
+#define CONTROL 0x9849U   /* secured data of 2006, within one PAN, between short addresses */
+#define SECURITY_LEVEL 1U /* MIC-32 */
 #define SECURITY (SECURITY_LEVEL | 0x08U) /* the key has an index */
 
 /* The place of a fragment. It lies in the range that RFC 4944 leaves to other protocols. */
@@ -77,7 +76,7 @@ MOTESEAL_OWN_FRAME static void make_code(moteseal_mesh *mesh, const uint8_t *fra
 uint8_t moteseal_frame_write(moteseal_mesh *mesh, uint8_t *frame, const moteseal_fragment *fragment)
 {
     const bool to_all = fragment->peer == MOTESEAL_EVERYONE;
-    put_little(&frame[CONTROL_AT], to_all ? CONTROL : CONTROL | ASKS_ACKNOWLEDGEMENT);
+    put_little(&frame[CONTROL_AT], to_all ? CONTROL : CONTROL | FRAME_ASKS_ACKNOWLEDGEMENT);
     frame[SEQUENCE_AT] = (uint8_t)fragment->counter;
     put_little(&frame[PAN_AT], mesh->link.pan);
     put_little(&frame[DESTINATION_AT], fragment->peer);
@@ -108,7 +107,7 @@ bool moteseal_frame_read(const moteseal_mesh *mesh, const uint8_t *frame, size_t
     fragment->size = (uint8_t)(size - FRAME_OVERHEAD);
     fragment->index = frame[PLACE_AT] & PLACE_INDEX;
     fragment->more = (frame[PLACE_AT] & PLACE_MORE) != 0;
-    return (little(&frame[CONTROL_AT]) & ~ASKS_ACKNOWLEDGEMENT) == CONTROL &&
+    return (little(&frame[CONTROL_AT]) & ~FRAME_ASKS_ACKNOWLEDGEMENT) == CONTROL &&
            little(&frame[PAN_AT]) == mesh->link.pan &&
            (destination == mesh->address || destination == MOTESEAL_EVERYONE) &&
            fragment->peer != mesh->address && fragment->peer != MOTESEAL_EVERYONE &&

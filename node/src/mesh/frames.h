@@ -6,6 +6,7 @@
 
 #define FRAME_FRAGMENT_AT 16U
 #define FRAME_CODE_SIZE 4U
+#define FRAME_ASKS_ACKNOWLEDGEMENT 0x20U /* in its first byte */
 #define FRAME_OVERHEAD (FRAME_FRAGMENT_AT + FRAME_CODE_SIZE)
 
 typedef struct moteseal_fragment {

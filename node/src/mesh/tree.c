@@ -17,6 +17,7 @@
 #define BROKEN_LINK 180U
 #define SILENCE 80U
 #define LONG_SILENCE 200U
+#define NOT_PREFERRED (2 * SILENCE) /* so a preferred parent is left after its third */
 
 #define NO_DEPTH (MOTESEAL_DEPTH_MAX + 1U)
 
@@ -389,5 +390,30 @@ void moteseal_tree_judge_parent(moteseal_mesh *mesh, bool delivers)
         if (!delivers) {
             reconsider(mesh);
         }
+    }
+}
+
+void moteseal_tree_hurry(moteseal_mesh *mesh, uint8_t doublings)
+{
+    if (mesh->tree.doublings > doublings) {
+        hurry_beacons(mesh);
+    }
+}
+
+void moteseal_tree_prefer(moteseal_mesh *mesh, uint16_t address, bool is_new)
+{
+    moteseal_tree *tree = &mesh->tree;
+    for (moteseal_neighbour *each = tree->neighbours; each < &tree->neighbours[MOTESEAL_NEIGHBOURS];
+         each++) {
+        if (each->address != address && each->penalty < NOT_PREFERRED) {
+            each->penalty = NOT_PREFERRED;
+        }
+    }
+    moteseal_neighbour *preferred = find(tree, address);
+    if (preferred != NULL && is_new) {
+        preferred->penalty = 0;
+    }
+    if (preferred != NULL && is_better(tree, preferred)) {
+        reconsider(mesh);
     }
 }

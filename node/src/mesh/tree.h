@@ -25,4 +25,10 @@ bool moteseal_tree_admits(moteseal_mesh *mesh, uint8_t *rank);
 /* The station has, or has not, been getting what this node sends through its parent. */
 void moteseal_tree_judge_parent(moteseal_mesh *mesh, bool delivers);
 
+/* Makes beacons frequent again, if their interval has doubled more often than this. */
+void moteseal_tree_hurry(moteseal_mesh *mesh, uint8_t doublings);
+
+/* Counts against all other neighbours, for as long as it is called before each step. */
+void moteseal_tree_prefer(moteseal_mesh *mesh, uint16_t address, bool is_new);
+
 #endif

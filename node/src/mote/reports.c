@@ -267,6 +267,24 @@ static void offer(moteseal_mote *mote, const uint8_t *record, bool urgent)
     }
 }
 
+moteseal_status moteseal_mote_sign_latest(moteseal_mote *mote, const uint8_t *nonce,
+                                          size_t nonce_size, uint8_t *report, size_t capacity,
+                                          size_t *size)
+{
+    *size = 0;
+    if (!mote->reporter.has_latest || !moteseal_session_is_open(mote)) {
+        return MOTESEAL_NOT_PROVISIONED;
+    }
+    draft self;
+    const moteseal_status status = begin(mote, &self, 0);
+    add_row(mote, &self, mote->reporter.latest);
+    self.batch.nonce = nonce;
+    self.batch.nonce_size = nonce_size;
+    return status == MOTESEAL_OK
+               ? moteseal_batch_sign(mote->mesh.node, &self.batch, report, capacity, size)
+               : status;
+}
+
 void moteseal_mote_add_reports(moteseal_mote *mote)
 {
     static const struct moteseal_service reports = {step, take, offer, resend};

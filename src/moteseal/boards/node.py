@@ -93,16 +93,13 @@ def run_node(
             yield RunningNode(mote.sensors, gateway.coap_url, gateway.http_url)
         return
 
-    interval = _milliseconds(_NATIVE_NONCE_INTERVAL if nonce_interval is None else nonce_interval)
+    interval = nonce_interval_ms(nonce_interval)
     settings = (board.storage_size, wanted.host, wanted.coap_port, wanted.http_port, interval)
     parts = list(commands.parts(command_speed(board)).values()) if commands else []
     obeying = (*map(len, parts), int(commands.clockless)) if commands else ()
     arguments = map(str, (storage, *settings, int(coupons is not False), *obeying))
     with ProbeProcess([native.DIRECTORY / "moteseal-node", *arguments]) as probe:
-        message = probe.receive()
-        if not message.startswith(b"\0"):
-            raise InputError(message.decode(errors="replace"))
-        bound = Addresses(wanted.host, *_LISTENING.unpack(message))
+        bound = Addresses(wanted.host, *await_listening(probe))
         sensors = Sensors(probe, board, storage, layout)
         if commands:
             probe.send(b"".join(parts))
@@ -127,7 +124,7 @@ def run_mote(
     if coupons:
         flags += _coupon_flags(board, insecure)
     if nonce_interval is not None:
-        flags.append(f"-DSENSOR_NONCE_INTERVAL_MS={_milliseconds(nonce_interval)}")
+        flags.append(f"-DSENSOR_NONCE_INTERVAL_MS={nonce_interval_ms(nonce_interval)}")
     if commands:
         image = build_command_node(board, commands, flags, suite)
     else:
@@ -159,7 +156,19 @@ def _coupon_flags(board: Board, insecure: bool) -> list[str]:
     return [WITH_COUPONS, NO_NOISE]
 
 
-def _milliseconds(nonce_interval: float) -> int:
+def await_listening(probe: ProbeProcess) -> tuple[int, int]:
+    """A native node's ports for CoAP and HTTP. Raises InputError if it cannot start."""
+    message = probe.receive()
+    if not message.startswith(b"\0"):
+        raise InputError(message.decode(errors="replace"))
+    coap_port, http_port = _LISTENING.unpack(message)
+    return coap_port, http_port
+
+
+def nonce_interval_ms(nonce_interval: float | None) -> int:
+    """None gives the native node's."""
+    if nonce_interval is None:
+        nonce_interval = _NATIVE_NONCE_INTERVAL
     if not 0 <= nonce_interval <= _MAX_NONCE_INTERVAL:
         raise InputError(f"the interval between nonces is from 0 to {_MAX_NONCE_INTERVAL} seconds")
     return round(nonce_interval * 1000)

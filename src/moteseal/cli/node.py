@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from moteseal.cli.shared import passphrases, table_options
+from moteseal.cli.shared import passphrases, table_options, udp_options
 from moteseal.cli.shared.printing import print_note
 from moteseal.cli.shared.servers import Host, Port, until_interrupted
 from moteseal.cli.shared.suite_options import Insecure
@@ -55,6 +55,11 @@ def node(
             " does. A board without entropy needs --insecure.",
         ),
     ] = None,
+    udp: udp_options.Udp = None,
+    parent: udp_options.Parent = None,
+    interface: udp_options.Interface = None,
+    sink: udp_options.Sink = False,
+    signed: udp_options.Signed = False,
     passphrase_file: passphrases.AuthorityPassphraseFile = None,
     insecure: Insecure = False,
     columns: table_options.Columns = None,
@@ -72,6 +77,9 @@ def node(
     Each line of standard input, such as `temperature=21.5:Cel door=1`, becomes one report. The
     last one is served until the node is interrupted. With --fleet, it prints each command that it
     obeys.
+
+    With --udp it is a mote in the mesh of --fleet, or its sink, and first prints that address. Each
+    line then becomes the sample of one round.
     """
     from moteseal.boards.catalog import find_board
     from moteseal.boards.node import run_mote, run_node
@@ -87,6 +95,12 @@ def node(
     usual = Addresses(defaults.HOST, defaults.COAP_PORT, defaults.HTTP_PORT)
     if chosen.emulated and addresses != usual:
         raise InputError("an emulated node has only a serial port; give addresses to `gateway`")
+    mesh = udp_options.UdpOptions(udp, parent, interface, sink, signed)
+    mesh.check(
+        is_plain=clock and not (chosen.emulated or compact or coupons),
+        serves=addresses != usual or nonce_interval is not None,
+        has_rows=readings is not None,
+    )
     rows = None
     if readings:
         data = read_readings(readings, table.hints(), table.ignore or ())
@@ -96,6 +110,9 @@ def node(
     elif rows_node or table.given:
         raise InputError("--node, --columns and the other options for a file need --readings")
     stored_suite(storage).permit(insecure=insecure)
+    if udp is not None:
+        mesh.run(storage, (fleet, passphrase_file), (addresses, nonce_interval), rows)
+        return
     layout = layout_for(storage, compact) if compact else None
     commands = _command_setup(fleet, passphrase_file, storage, clock) if fleet else None
 

@@ -50,7 +50,7 @@ FEATURES = {
     ),
     "commands": Feature("command", f"{_P256} command/*"),
     "mesh": Feature(
-        "mote",
+        "mote udp",
         f"{_P256} {_REPORTS} collect/* command/* hash/aes* hash/cmac* mesh/* mote/* report/batch"
         " store/membership",
     ),

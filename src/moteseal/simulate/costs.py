@@ -8,6 +8,7 @@ from moteseal.bench.recorded import recorded
 from moteseal.boards.board import Board
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
 from moteseal.errors import InputError
+from moteseal.native import ffi, lib
 from moteseal.simulate.energy import Mote
 
 # The processor's part of a save: checksums, and reading back. The first also prepares the banks.
@@ -43,6 +44,19 @@ class UnitCosts:
             return sum(self.seconds[op] * count for op, count in work.items())
         except KeyError as unknown:
             raise InputError(f"no cost is known for the operation {unknown}") from None
+
+
+def command_operations(curve: str) -> list[str]:
+    """The names that `bench` has for the members of `moteseal_commands.work`."""
+    kinds = ffi.typeof("moteseal_command_work").elements
+    words = (
+        kinds[index].removeprefix("MOTESEAL_WORK_").lower().split("_")
+        for index in range(lib.MOTESEAL_WORK_KINDS)
+    )
+    return [
+        "-".join([scheme, *rest] if scheme == "sha256" else [scheme, curve, *rest])
+        for scheme, *rest in words
+    ]
 
 
 def _recorded_at(board: Board, speed: int) -> dict[str, int]:

@@ -62,6 +62,7 @@ class Topology:
     points: Sequence[Point]
     range_m: float
     station: Point  # where commands enter the network and reports leave it
+    more_sinks: tuple[Point, ...] = ()  # where they do so too
 
     def __post_init__(self) -> None:
         if not 0.001 <= self.range_m < math.inf:
@@ -79,11 +80,20 @@ class Topology:
             for node, point in enumerate(self.points)
         ]
 
+    @property
+    def sinks(self) -> tuple[Point, ...]:
+        return self.station, *self.more_sinks
+
+    @cached_property
+    def first_hop(self) -> list[int]:
+        """The nodes that a sink hears."""
+        return sorted({node for sink in self.sinks for node in self.index.near(sink)})
+
     def graph(self) -> networkx.Graph:
-        """A new one, of the nodes and STATION."""
+        """A new one, of the nodes and STATION, which stands for every sink."""
         graph = networkx.Graph(dict(enumerate(self.neighbours)))
         graph.add_node(STATION)
-        graph.add_edges_from((STATION, node) for node in self.index.near(self.station))
+        graph.add_edges_from((STATION, node) for node in self.first_hop)
         return graph
 
     def hops(self, without: frozenset[int] = frozenset()) -> Mapping[int, int]:

@@ -30,8 +30,8 @@ add_compile_definitions(MOTESEAL_SCHEME=MOTESEAL_ANY_SCHEME MOTESEAL_INSECURE)
 
 add_subdirectory(node)
 
-add_library(moteseal_shared SHARED $<TARGET_OBJECTS:moteseal>
-            simulator/simulator.c simulator/storage.c simulator/traffic.c)
+file(GLOB simulator_sources CONFIGURE_DEPENDS simulator/*.c)
+add_library(moteseal_shared SHARED $<TARGET_OBJECTS:moteseal> ${simulator_sources})
 target_include_directories(moteseal_shared PRIVATE node/include)
 set_target_properties(moteseal_shared PROPERTIES OUTPUT_NAME moteseal SUFFIX .so)
 

@@ -1,15 +1,17 @@
-/* The simulator's inner loop: motes and sinks that run moteseal/mote.h, on radios that always
- * listen. It is part of the host's library alone, and moteseal.simulate.mesh owns all its memory.
+/* The simulator's inner loop: motes and sinks that run moteseal/mote.h, on the sleeping link or
+ * on radios that always listen. It is part of the host's library alone, and moteseal.simulate.mesh
+ * owns all its memory.
  *
- * A frame reaches each radio in range or is lost there by chance, and so is its acknowledgement.
- * Frames do not collide. A radio holds one frame while its processor is busy. */
+ * A radio gets a frame or an acknowledgement if it was listening when that began, no other in range
+ * overlaps it, and chance does not lose it. It holds one frame while its processor is busy. */
 #ifndef MOTESEAL_SIMULATOR_H
 #define MOTESEAL_SIMULATOR_H
 
-#include "moteseal/mote.h"
+#include "moteseal/radio.h"
 
 /* What takes a processor's time. The command protocol's own kinds of work come last. */
 typedef enum moteseal_sim_unit {
+    MOTESEAL_SIM_POLL, /* the bookkeeping of one poll, or of one frame that has come */
     MOTESEAL_SIM_AES_BLOCK,
     MOTESEAL_SIM_SAMPLE,
     MOTESEAL_SIM_AGREEMENT,
@@ -44,13 +46,52 @@ typedef struct moteseal_sim_row {
     int64_t taken_us;
 } moteseal_sim_row;
 
+/* What a radio is doing. */
+typedef enum moteseal_sim_mode {
+    MOTESEAL_SIM_OFF,
+    MOTESEAL_SIM_DRIVING,   /* the processor serves it, while it neither listens nor sends */
+    MOTESEAL_SIM_LISTENING, /* in case a frame should come */
+    MOTESEAL_SIM_RECEIVING, /* for a reason: a frame, an acknowledgement, or a clear channel */
+    MOTESEAL_SIM_TRANSMITTING,
+    MOTESEAL_SIM_MODES,
+} moteseal_sim_mode;
+
 typedef struct moteseal_sim_tally {
     uint64_t work[MOTESEAL_SIM_UNITS];
-    int64_t transmit_us;
-    int64_t receive_us;
-    uint64_t frames;
+    int64_t mode_us[MOTESEAL_SIM_MODES];            /* until moteseal_sim_settle */
+    int64_t traffic_us[MOTESEAL_SIM_TRAFFIC_KINDS]; /* transmitting, without acknowledgements */
+    uint64_t starts;                                /* of a radio that was off */
+    uint64_t frames;                                /* a train of copies counts as one */
+    uint64_t bytes;                                 /* of those, with all overhead */
+    uint64_t received;
+    uint64_t collided; /* this and `lost` count copies that the radio had begun to receive */
+    uint64_t lost;
     uint64_t parent_changes;
 } moteseal_sim_tally;
+
+/* Each node has these timers. Of those that are due together, the first goes first. */
+typedef enum moteseal_sim_timer {
+    MOTESEAL_SIM_AIR,
+    MOTESEAL_SIM_DRIVER,
+    MOTESEAL_SIM_PROCESSOR,
+    MOTESEAL_SIM_TIMERS,
+} moteseal_sim_timer;
+
+/* A radio, as the medium sees it. */
+typedef struct moteseal_sim_antenna {
+    struct moteseal_sim_node *source; /* of the frame that it is receiving, or null */
+    int64_t listens_us;               /* from when */
+    int64_t quiet_us;                 /* since when, if there are no signals */
+    int64_t source_began_us;
+    int64_t preamble_us;
+    int64_t mode_began_us;
+    moteseal_sim_mode mode;
+    uint32_t signals; /* on the air here */
+    uint8_t stage;
+    uint8_t sequence; /* of its acknowledgement */
+    bool acknowledges;
+    bool is_garbled;
+} moteseal_sim_antenna;
 
 typedef struct moteseal_sim_node {
     /* Given by the caller. */
@@ -61,6 +102,7 @@ typedef struct moteseal_sim_node {
     bool is_tapped; /* each frame that it sends is an event */
     double drift;   /* of its ticks, as a fraction */
     uint32_t first_tick;
+    bool hears_forgeries; /* an outsider acknowledges every frame that it sends */
     uint32_t *hearers;
     uint32_t hearer_count;
     moteseal_sim_row *rows;
@@ -85,17 +127,23 @@ typedef struct moteseal_sim_node {
     moteseal_node node;
     moteseal_commands commands;
     moteseal_mote mote;
+    moteseal_radio radio;
     moteseal_action action;
+    moteseal_sim_antenna antenna;
     struct moteseal_sim *sim;
-    int64_t wake_us;
-    int64_t free_us;
-    int64_t radio_us; /* until it was last switched on or off */
-    int64_t switched_us;
+    int64_t timers_us[MOTESEAL_SIM_TIMERS];
+    int64_t wake_us;  /* the first of those */
+    int64_t free_us;  /* when the processor's work ends */
+    int64_t order_us; /* when the driver began what it is doing */
+    int64_t patience_us;
+    int64_t interrupted_us;
     uint32_t place; /* in the heap */
     moteseal_sim_traffic traffic;
     uint16_t last_parent;
-    bool transmits;
-    bool repeats; /* the frame is going out a second time */
+    uint8_t stage; /* the driver's */
+    uint8_t backoffs;
+    bool is_interrupted; /* the driver has the processor */
+    bool repeats;        /* the frame is going out a second time */
     bool arrived;
     bool has_just_received; /* so a poll comes next, however many frames wait */
     uint8_t inbox_size;
@@ -107,6 +155,11 @@ typedef struct moteseal_sim {
     moteseal_sim_node *nodes;
     uint32_t *heap; /* room for an index of each node */
     uint32_t count;
+    bool sleeps;   /* the link is moteseal/radio.h's */
+    bool captures; /* each frame and acknowledgement on the air is an event */
+    double byte_us;
+    int64_t delay_us; /* for a signal to reach the radios in range */
+    int64_t wake_us;  /* another stack's motes wake this often, so its senders must wait; or 0 */
     double loss;
     double duplicates; /* the chance that a frame is sent twice */
     double unit_us[MOTESEAL_SIM_UNITS];
@@ -122,6 +175,7 @@ typedef enum moteseal_sim_event {
     MOTESEAL_SIM_UPLINK, /* the subject's action has the message */
     MOTESEAL_SIM_OBEYED, /* likewise, the command */
     MOTESEAL_SIM_TAPPED,
+    MOTESEAL_SIM_AIRED,   /* the subject's frame has begun, or else its antenna's acknowledgement */
     MOTESEAL_SIM_STOPPED, /* its power or its storage failed, and it is off */
 } moteseal_sim_event;
 
@@ -141,8 +195,8 @@ bool moteseal_sim_hear(moteseal_sim *sim, uint32_t index, const uint8_t *frame, 
 moteseal_status moteseal_sim_give(moteseal_sim *sim, uint32_t index, const uint8_t *message,
                                   size_t size);
 
-/* For how long the node's radio has been on. */
-int64_t moteseal_sim_radio_us(const moteseal_sim *sim, uint32_t index);
+/* Brings the node's tally up to the present. */
+void moteseal_sim_settle(moteseal_sim *sim, uint32_t index);
 
 /* What the node's millisecond counter shows. */
 uint32_t moteseal_sim_ticks(const moteseal_sim *sim, uint32_t index);

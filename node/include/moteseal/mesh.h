@@ -33,7 +33,8 @@ typedef struct moteseal_radio_link {
     uint8_t payload; /* the bytes of a message that one frame carries */
     uint8_t fragment;
     uint8_t attempts;
-    bool awaited; /* the radio has a frame, and has not said what became of it */
+    bool awaited;    /* the radio has a frame, and has not said what became of it */
+    bool has_sequel; /* another frame for the same neighbour will follow it */
     uint8_t next_heard;
     uint8_t heard[4][4]; /* the integrity codes of the latest frames */
 } moteseal_radio_link;
@@ -73,6 +74,7 @@ typedef struct moteseal_mesh {
     uint16_t aes_blocks;
     uint8_t energy;
     bool is_sink;
+    bool sleeps; /* the link is moteseal/radio.h's, on which a hop takes about a second */
     moteseal_queue queue;
     moteseal_radio_link link;
     moteseal_tree tree;

@@ -77,6 +77,7 @@ uint8_t moteseal_frame_write(moteseal_mesh *mesh, uint8_t *frame, const moteseal
 {
     const bool to_all = fragment->peer == MOTESEAL_EVERYONE;
     put_little(&frame[CONTROL_AT], to_all ? CONTROL : CONTROL | FRAME_ASKS_ACKNOWLEDGEMENT);
+    frame[CONTROL_AT] |= mesh->link.has_sequel ? FRAME_PENDING : 0;
     frame[SEQUENCE_AT] = (uint8_t)fragment->counter;
     put_little(&frame[PAN_AT], mesh->link.pan);
     put_little(&frame[DESTINATION_AT], fragment->peer);
@@ -107,7 +108,7 @@ bool moteseal_frame_read(const moteseal_mesh *mesh, const uint8_t *frame, size_t
     fragment->size = (uint8_t)(size - FRAME_OVERHEAD);
     fragment->index = frame[PLACE_AT] & PLACE_INDEX;
     fragment->more = (frame[PLACE_AT] & PLACE_MORE) != 0;
-    return (little(&frame[CONTROL_AT]) & ~FRAME_ASKS_ACKNOWLEDGEMENT) == CONTROL &&
+    return (little(&frame[CONTROL_AT]) & ~(FRAME_ASKS_ACKNOWLEDGEMENT | FRAME_PENDING)) == CONTROL &&
            little(&frame[PAN_AT]) == mesh->link.pan &&
            (destination == mesh->address || destination == MOTESEAL_EVERYONE) &&
            fragment->peer != mesh->address && fragment->peer != MOTESEAL_EVERYONE &&

@@ -8,6 +8,7 @@
 #define FRAME_CODE_SIZE 4U
 #define FRAME_ASKS_ACKNOWLEDGEMENT 0x20U /* in its first byte */
 #define FRAME_OVERHEAD (FRAME_FRAGMENT_AT + FRAME_CODE_SIZE)
+#define FRAME_PENDING 0x10U /* in the first byte: the sender has another for this receiver */
 
 typedef struct moteseal_fragment {
     const uint8_t *bytes;

@@ -15,6 +15,7 @@
 /* Together the pauses outlast a neighbour's verification of a signature. */
 #define ATTEMPTS_MAX 12U
 #define PROBE_ATTEMPTS 5U
+#define SLEEPING_PROBE_ATTEMPTS 3U
 #define FIRST_PAUSE_MS 4U
 #define PAUSE_DOUBLINGS 8U
 
@@ -27,24 +28,48 @@ moteseal_status moteseal_hop_lease(moteseal_mesh *mesh)
 }
 
 /* Messages that go up wait while there is no parent. On a sink they are the gateway's. */
-static moteseal_queued *begin_next(moteseal_mesh *mesh, bool up)
+static bool can_go(const moteseal_mesh *mesh, const moteseal_queued *entry, uint16_t *to)
 {
-    for (moteseal_queued *entry = NULL;
-         (entry = moteseal_outbox_next(&mesh->queue, entry)) != NULL;) {
-        if (entry->state != QUEUED_READY || moteseal_goes_up(entry->message[0]) != up ||
-            (up && mesh->tree.parent == NULL)) {
-            continue;
+    const bool up = moteseal_goes_up(entry->message[0]);
+    if (entry->state != QUEUED_READY || (up && mesh->tree.parent == NULL)) {
+        return false;
+    }
+    *to = up ? mesh->tree.parent->address : moteseal_half_decode(entry->peer);
+    return true;
+}
+
+/* A sleeping neighbour stays for another frame if it is told to, which spares both a wait. */
+static moteseal_queued *find_sequel(const moteseal_mesh *mesh)
+{
+    moteseal_queued *entry = NULL;
+    uint16_t to = 0;
+    do {
+        entry = moteseal_outbox_next(&mesh->queue, entry);
+    } while (entry != NULL && !(can_go(mesh, entry, &to) && to == mesh->link.to));
+    return entry;
+}
+
+/* Otherwise those that go up come last. */
+static moteseal_queued *begin_next(moteseal_mesh *mesh)
+{
+    moteseal_queued *next = mesh->link.has_sequel ? find_sequel(mesh) : NULL;
+    for (uint8_t up = 0; up <= 1; up++) {
+        for (moteseal_queued *entry = NULL;
+             next == NULL && (entry = moteseal_outbox_next(&mesh->queue, entry)) != NULL;) {
+            if (moteseal_goes_up(entry->message[0]) == up && can_go(mesh, entry, &mesh->link.to)) {
+                next = entry;
+            }
         }
-        mesh->link.to = up ? mesh->tree.parent->address : moteseal_half_decode(entry->peer);
-        if (up) {
-            entry->message[UP_RANK] = (entry->message[UP_RANK] & RANK_STRAYED) | mesh->tree.depth;
+    }
+    if (next != NULL) {
+        if (moteseal_goes_up(next->message[0])) {
+            next->message[UP_RANK] = (next->message[UP_RANK] & RANK_STRAYED) | mesh->tree.depth;
         }
-        entry->state = QUEUED_SENDING;
+        next->state = QUEUED_SENDING;
         mesh->link.fragment = 0;
         mesh->link.attempts = 0;
-        return entry;
     }
-    return NULL;
+    return next;
 }
 
 moteseal_status moteseal_hop_send(moteseal_mesh *mesh, uint8_t *frame, uint8_t *size)
@@ -63,8 +88,7 @@ moteseal_status moteseal_hop_send(moteseal_mesh *mesh, uint8_t *frame, uint8_t *
                 return status;
             }
         }
-        entry = begin_next(mesh, false);
-        entry = entry != NULL ? entry : begin_next(mesh, true);
+        entry = begin_next(mesh);
     }
     if (entry == NULL || (link->attempts > 0 && !moteseal_mesh_due(mesh, link->retry_ms))) {
         return MOTESEAL_OK;
@@ -77,6 +101,10 @@ moteseal_status moteseal_hop_send(moteseal_mesh *mesh, uint8_t *frame, uint8_t *
                                         .size = left > link->payload ? link->payload : left,
                                         .index = link->fragment,
                                         .more = left > link->payload};
+    if (link->attempts == 0) { /* a frame that is sent again must be the same */
+        link->has_sequel = mesh->sleeps && link->to != MOTESEAL_EVERYONE &&
+                           (fragment.more || find_sequel(mesh) != NULL);
+    }
     *size = moteseal_frame_write(mesh, frame, &fragment);
     link->awaited = true;
     return MOTESEAL_OK;
@@ -88,7 +116,10 @@ static unsigned attempts_for(const moteseal_mesh *mesh, const moteseal_queued *e
 {
     const moteseal_neighbour *parent = mesh->tree.parent;
     const bool to_parent = parent != NULL && parent->address == mesh->link.to;
-    return entry->message[0] == KIND_PROBE && !to_parent ? PROBE_ATTEMPTS : ATTEMPTS_MAX;
+    if (entry->message[0] == KIND_PROBE && !to_parent) {
+        return mesh->sleeps ? SLEEPING_PROBE_ATTEMPTS : PROBE_ATTEMPTS;
+    }
+    return ATTEMPTS_MAX;
 }
 
 void moteseal_hop_sent(moteseal_mesh *mesh, bool arrived)
@@ -104,10 +135,13 @@ void moteseal_hop_sent(moteseal_mesh *mesh, bool arrived)
     if (!arrived && link->attempts < attempts_for(mesh, entry)) {
         const unsigned doublings =
             link->attempts < PAUSE_DOUBLINGS ? link->attempts : PAUSE_DOUBLINGS;
-        link->retry_ms = moteseal_mesh_after(mesh, FIRST_PAUSE_MS << doublings);
+        link->retry_ms = moteseal_mesh_after(mesh, mesh->sleeps ? 0 : FIRST_PAUSE_MS << doublings);
         return;
     }
-    moteseal_tree_note_link(mesh, link->to, arrived ? link->attempts : 0);
+    /* A sleeper takes one sender at each wake, so a second attempt says little of the link. */
+    const uint8_t attempts = mesh->sleeps ? (uint8_t)((link->attempts + 2U) / 3) : link->attempts;
+    moteseal_tree_note_link(mesh, link->to, arrived ? attempts : 0);
+    link->has_sequel = link->has_sequel && arrived;
     link->counter++;
     link->fragment++;
     link->attempts = 0;

@@ -26,3 +26,8 @@ uint32_t moteseal_mesh_after(moteseal_mesh *mesh, uint32_t ms)
 {
     return mesh->now_ms + ms + moteseal_mesh_jitter(mesh, ms / 2);
 }
+
+uint32_t moteseal_mesh_after_hops(moteseal_mesh *mesh, uint16_t ms)
+{
+    return moteseal_mesh_after(mesh, mesh->sleeps ? (uint16_t)(4 * ms) : ms);
+}

@@ -26,6 +26,11 @@
 #define DOUBLINGS_MAX 10U
 #define DOUBLINGS_TO_FORGET 3U /* by then an orphan's descendants know that it is one */
 
+/* Among sleepers a beacon is costly, so intervals grow fourfold, from 8 s to 140 minutes. */
+#define SLEEPING_DOUBLINGS_MIN 3U
+#define SLEEPING_DOUBLINGS_FIRST 6U /* a network that starts together needs no asking */
+#define SLEEPING_DOUBLINGS_MAX 13U
+
 #define ECHO_WAIT_MS 3000U
 #define CHOICE_WAIT_MS 400U
 
@@ -80,9 +85,17 @@ static uint16_t own_cost(const moteseal_mesh *mesh)
     return sum < NO_ROUTE ? (uint16_t)sum : NO_ROUTE;
 }
 
+static uint8_t fewest_doublings(const moteseal_mesh *mesh)
+{
+    return mesh->sleeps ? SLEEPING_DOUBLINGS_MIN : 0;
+}
+
 static void begin_interval(moteseal_mesh *mesh, uint8_t doublings)
 {
     moteseal_tree *tree = &mesh->tree;
+    const uint8_t most = mesh->sleeps ? SLEEPING_DOUBLINGS_MAX : DOUBLINGS_MAX;
+    doublings = doublings < fewest_doublings(mesh) ? fewest_doublings(mesh) : doublings;
+    doublings = doublings > most ? most : doublings;
     const uint32_t interval = SHORTEST_INTERVAL_MS << doublings;
     tree->doublings = doublings;
     tree->interval_end_ms = mesh->now_ms + interval;
@@ -92,7 +105,7 @@ static void begin_interval(moteseal_mesh *mesh, uint8_t doublings)
 
 static void hurry_beacons(moteseal_mesh *mesh)
 {
-    if (mesh->tree.doublings > 0) {
+    if (mesh->tree.doublings > fewest_doublings(mesh)) {
         begin_interval(mesh, 0);
     }
 }
@@ -101,7 +114,7 @@ static void reconsider(moteseal_mesh *mesh)
 {
     moteseal_tree *tree = &mesh->tree;
     if (!tree->undecided && tree->probed == MOTESEAL_EVERYONE) {
-        tree->choose_ms = moteseal_mesh_after(mesh, CHOICE_WAIT_MS);
+        tree->choose_ms = moteseal_mesh_after_hops(mesh, CHOICE_WAIT_MS);
     }
     tree->undecided = !mesh->is_sink;
 }
@@ -115,7 +128,7 @@ void moteseal_tree_start(moteseal_mesh *mesh)
     tree->probed = MOTESEAL_EVERYONE;
     tree->depth = mesh->is_sink ? 0 : NO_DEPTH;
     tree->deepest_parent = MOTESEAL_DEPTH_MAX;
-    begin_interval(mesh, 0);
+    begin_interval(mesh, mesh->sleeps && !mesh->is_sink ? SLEEPING_DOUBLINGS_FIRST : 0);
 }
 
 static moteseal_neighbour *find(moteseal_tree *tree, uint16_t address)
@@ -194,7 +207,7 @@ static void choose(moteseal_mesh *mesh)
         tree->challenge = mesh->link.counter; /* which never repeats, even after a restart */
         moteseal_word_encode(&probe[1], tree->challenge);
         (void)moteseal_outbox_add(&mesh->queue, next->address, probe, sizeof probe);
-        tree->choose_ms = moteseal_mesh_after(mesh, ECHO_WAIT_MS);
+        tree->choose_ms = moteseal_mesh_after_hops(mesh, ECHO_WAIT_MS);
     }
 }
 
@@ -227,11 +240,12 @@ static void end_interval(moteseal_mesh *mesh)
     if (tree->doublings >= DOUBLINGS_MAX - 1) {
         forgive(tree);
     }
-    if (tree->parent == NULL && tree->doublings + 1U >= DOUBLINGS_TO_FORGET) {
+    if (tree->parent == NULL &&
+        tree->doublings + 1U >= DOUBLINGS_TO_FORGET + (mesh->sleeps ? SLEEPING_DOUBLINGS_MIN : 0)) {
         tree->deepest_parent = MOTESEAL_DEPTH_MAX;
     }
     reconsider(mesh);
-    begin_interval(mesh, (uint8_t)(tree->doublings + (tree->doublings < DOUBLINGS_MAX)));
+    begin_interval(mesh, (uint8_t)(tree->doublings + 1 + mesh->sleeps));
 }
 
 void moteseal_tree_step(moteseal_mesh *mesh)

@@ -138,6 +138,9 @@ moteseal_status moteseal_sink_take(moteseal_mote *sink, const uint8_t *message, 
     if (sink->config == NULL || size == 0 || size > MOTESEAL_MESSAGE_MAX) {
         return MOTESEAL_BAD_INPUT;
     }
+    if (sink->mesh.sleeps && sink->mesh.queue.used > sink->mesh.queue.size / 2) {
+        return MOTESEAL_NO_ROOM; /* what goes down leaves slowly, and must not displace the rest */
+    }
     if (message[0] == KIND_DOWN) {
         uint8_t copy[MOTESEAL_MESSAGE_MAX];
         memcpy(copy, message, size);

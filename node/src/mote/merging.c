@@ -6,6 +6,8 @@
 #include "../mesh/timers.h"
 #include "clock.h"
 
+#define SLEEPING_TURN_MS 4096U
+
 static moteseal_queued *find_company(const moteseal_mesh *mesh, const uint8_t *readings,
                                      uint8_t size)
 {
@@ -45,12 +47,16 @@ void moteseal_merging_take(moteseal_mote *mote, const uint8_t *readings, uint8_t
  * of one depth spread over half of the time to the next turn. */
 static uint32_t turn_ms(const moteseal_mote *mote)
 {
-    const uint32_t half_round = mote->clock.period_ms / 2;
-    const uint32_t span =
-        half_round < mote->config->latency_ms ? half_round : mote->config->latency_ms;
+    const uint32_t longest = mote->clock.period_ms >> !mote->mesh.sleeps;
+    const uint32_t span = longest < mote->config->latency_ms ? longest : mote->config->latency_ms;
     const uint8_t depth = mote->mesh.tree.depth;
-    const uint32_t unit = span / (depth + 5U);
     const uint8_t place = (uint8_t)(mote->mesh.address * 157U) >> 4;
+    if (mote->mesh.sleeps) {
+        const uint32_t step = span / 16 > SLEEPING_TURN_MS ? span / 16 : SLEEPING_TURN_MS;
+        const uint32_t lead = step / 32 * (uint16_t)(32U * depth + place);
+        return lead < span ? span - lead : 0;
+    }
+    const uint32_t unit = span / (depth + 5U);
     return 4 * unit + unit / (depth + 4U) * place / 8;
 }
 

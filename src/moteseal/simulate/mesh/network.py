@@ -16,6 +16,7 @@ from moteseal.simulate.mesh.fleet import SimulatedFleet
 from moteseal.simulate.mesh.settings import Settings
 
 _RESTART_S = 1.0
+_ACKNOWLEDGEMENT = b"\x02\x00"  # its frame control
 _SINK_QUEUE_SIZE = 2048
 _COMMAND_SLOTS, _CACHED_KEYS, _SUSPECTS = 2, 1, 4
 
@@ -43,6 +44,12 @@ def _traffic_name(kind: int) -> str:
     return name.removeprefix("MOTESEAL_SIM_").lower()
 
 
+def _aired(node: Any) -> bytes:
+    if node.antenna.acknowledges:
+        return _ACKNOWLEDGEMENT + bytes([node.antenna.sequence])
+    return bytes(ffi.buffer(node.frame, node.frame_size))
+
+
 class Network:
     """A node is known by its index: the topology's first, and then the sinks."""
 
@@ -56,14 +63,19 @@ class Network:
         self._order = count()
         self._owned: list[Any] = []
         self._chance = stream(settings.seed, "mesh")
-        self._unit_seconds = work.unit_seconds(settings.costs or UnitCosts.measured(settings.mote))
+        costs = settings.costs or UnitCosts.measured(settings.mote)
+        self._unit_seconds = work.unit_seconds(costs, settings.mote)
+        self._on_air: Callable[[float, bytes], object] = lambda time_s, frame: None
         size = len(fleet.hearers)
         self.nodes: Any = ffi.new("moteseal_sim_node[]", size)
         self._sim = self._new("moteseal_sim *", None)
         self._sim.nodes, self._sim.count = self.nodes, size
         self._sim.heap = self._new("uint32_t[]", size)
         self._sim.loss, self._sim.chance = settings.loss, self._chance.getrandbits(64)
-        self._sim.duplicates = settings.duplicates
+        self._sim.duplicates, self._sim.sleeps = settings.duplicates, settings.sleeps
+        self._sim.byte_us = 8e6 / settings.bits_per_s
+        self._sim.delay_us = round(1e6 * settings.delay_s)
+        self._sim.wake_us = round(1e6 * settings.wake_s)
         self._sim.unit_us = [1e6 * seconds for seconds in self._unit_seconds]
         for index in range(size):
             self._build(index)
@@ -176,6 +188,10 @@ class Network:
         self._taps[index] = listener
         self.nodes[index].is_tapped = True
 
+    def capture(self, listener: Callable[[float, bytes], object]) -> None:
+        """It gets the time and the bytes of every copy and acknowledgement on the air."""
+        self._on_air, self._sim.captures = listener, True
+
     def hear(self, index: int, frame: bytes) -> bool:
         """From a radio that is no node's."""
         return bool(lib.moteseal_sim_hear(self._sim, index, frame, len(frame)))
@@ -205,12 +221,23 @@ class Network:
     def set_energy(self, index: int, energy: int) -> None:
         lib.moteseal_mote_set_energy(ffi.addressof(self.nodes[index].mote), energy)
 
+    def seconds(self, index: int) -> dict[str, float]:
+        lib.moteseal_sim_settle(self._sim, index)
+        return work.seconds(self.settings, self._unit_seconds, self.nodes[index].tally)
+
     def joules(self, index: int) -> dict[str, float]:
-        return work.joules(self.settings.mote, self._unit_seconds, self.nodes[index].tally)
+        """For its own frames and its work."""
+        return work.joules(self.settings.mote, self.seconds(index))
+
+    def draw_j(self, index: int) -> dict[str, float]:
+        """Those, and all else that its battery gave."""
+        resting = work.resting_joules(self.settings, self.seconds(index), self.now_s)
+        return self.joules(index) | resting
 
     def duty_cycle(self, index: int) -> float:
         """The share of the time in which its radio was on."""
-        return float(lib.moteseal_sim_radio_us(self._sim, index) / self._sim.now_us)
+        spent_s = self.seconds(index)
+        return (spent_s["transmit"] + spent_s["receive"] + spent_s["listen"]) / self.now_s
 
     def bytes_by_kind(self) -> dict[str, int]:
         return {_traffic_name(kind): count for kind, count in enumerate(self._sim.bytes)}
@@ -235,6 +262,9 @@ class Network:
         node = self.nodes[index]
         if event == lib.MOTESEAL_SIM_STOPPED:
             self._restart(index)
+            return
+        if event == lib.MOTESEAL_SIM_AIRED:
+            self._on_air(self.now_s, _aired(node))
             return
         action = node.action
         content = bytes(ffi.buffer(action.bytes, action.size))

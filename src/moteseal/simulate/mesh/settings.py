@@ -9,6 +9,7 @@ from moteseal.keys import DEFAULT_SUITE
 from moteseal.native import lib
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote
+from moteseal.simulate.link import BITS_PER_S
 
 MOST_DRIFT_PPM = 10_000
 
@@ -23,6 +24,11 @@ class Settings:
     mote: Mote = MOTES["micaz"]
     costs: UnitCosts | None = None  # by default, those measured for the mote
     period_s: float = 30.0
+    sleeps: bool = False  # on the sleeping link, for which the next four must stay as they are
+    duty_cycle: float = 1.0  # the share of the time in which another stack's idle radio listens
+    wake_s: float = 0.0  # between its wakes, for which its senders wait on the air
+    bits_per_s: float = BITS_PER_S
+    delay_s: float = 0.0  # for a signal to reach the radios in range
     loss: float = 0.0  # of each frame and each acknowledgement, at each radio
     duplicates: float = 0.0  # the chance that a radio sends a frame twice
     drift_ppm: float = 0.0  # each node's ticks are this fast or this slow
@@ -51,6 +57,9 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 <= self.loss <= 1:
             raise InputError(f"the loss is a probability from 0 to 1, not {self.loss:g}")
+        other_stack = self.duty_cycle, self.wake_s, self.bits_per_s, self.delay_s
+        if self.sleeps and other_stack != (1, 0, BITS_PER_S, 0):
+            raise InputError("the sleeping link has its own schedule, on IEEE 802.15.4 at 2.4 GHz")
         if not 0 <= self.drift_ppm <= MOST_DRIFT_PPM:
             raise InputError(
                 f"the drift is from 0 to {MOST_DRIFT_PPM:,} ppm, not {self.drift_ppm:g}"

@@ -7,11 +7,18 @@ from moteseal.native import ffi, lib
 from moteseal.simulate.charges import AES_BLOCK, HASH, PACK
 from moteseal.simulate.costs import COMPACT_ENVELOPE, UnitCosts
 from moteseal.simulate.energy import Mote, State
+from moteseal.simulate.mesh.settings import Settings
 
 _HASH_BLOCK = 64
 
+# A CC2420's regulator and crystal start in 0.6 and 0.86 ms, and it then draws 426 µA while idle.
+_START_S, _IDLE_A = 1.46e-3, 426e-6
 
-def unit_seconds(costs: UnitCosts) -> list[float]:
+_POLL_CYCLES = 2000
+_ROUSING_CYCLES = 2600  # to wake, and to start and set up the radio
+
+
+def unit_seconds(costs: UnitCosts, mote: Mote) -> list[float]:
     """By moteseal_sim_unit. The papers' modes, which no mesh runs, cost nothing."""
     units: dict[int, dict[str, float]] = {
         lib.MOTESEAL_SIM_AES_BLOCK: {AES_BLOCK: 1},
@@ -26,14 +33,44 @@ def unit_seconds(costs: UnitCosts) -> list[float]:
         operation = name.removeprefix("MOTESEAL_WORK_").lower().replace("_", "-")
         if operation.startswith(("ibs-", "sha256-")):
             units[lib.MOTESEAL_SIM_COMMAND_WORK + kind] = {operation.replace("ibs", "ibs-p256"): 1}
-    return [costs.of(units.get(unit, {})) for unit in range(lib.MOTESEAL_SIM_UNITS)]
+    unit_s = [costs.of(units.get(unit, {})) for unit in range(lib.MOTESEAL_SIM_UNITS)]
+    unit_s[lib.MOTESEAL_SIM_POLL] = _POLL_CYCLES / mote.board.clock_hz
+    return unit_s
 
 
-def joules(mote: Mote, seconds: list[float], tally: Any) -> dict[str, float]:
-    """What a node spent on its own frames and its work. Listening and sleeping are left out."""
-    busy_s = sum(count * each for count, each in zip(tally.work, seconds, strict=True))
+def seconds(settings: Settings, unit_s: list[float], tally: Any) -> dict[str, float]:
+    """The radio's time by its mode, and the processor's: at its own work, and awake in all."""
+    _, driving, listen, receive, transmit = (us / 1e6 for us in tally.mode_us)
+    compute = sum(count * each for count, each in zip(tally.work, unit_s, strict=True))
+    processor = compute + driving + receive + transmit
+    if settings.sleeps:
+        processor += listen + tally.starts * _ROUSING_CYCLES / settings.mote.board.clock_hz
     return {
-        "transmit": mote.watts(State.TRANSMIT) * tally.transmit_us / 1e6,
-        "receive": mote.watts(State.RECEIVE) * tally.receive_us / 1e6,
-        "compute": mote.processor_w * busy_s,
+        "transmit": transmit,
+        "receive": receive,
+        "listen": settings.duty_cycle * listen,
+        "start": tally.starts * _START_S,
+        "compute": compute,
+        "processor": processor,
     }
+
+
+def joules(mote: Mote, spent_s: dict[str, float]) -> dict[str, float]:
+    """What a node spent on its own frames and its work."""
+    return {
+        "transmit": mote.watts(State.TRANSMIT) * spent_s["transmit"],
+        "receive": mote.watts(State.RECEIVE) * spent_s["receive"],
+        "compute": mote.processor_w * spent_s["compute"],
+    }
+
+
+def resting_joules(settings: Settings, spent_s: dict[str, float], on_s: float) -> dict[str, float]:
+    """The rest. Listening includes a sleeping radio's starts, and its driver's time."""
+    mote = settings.mote
+    listen_j = mote.watts(State.IDLE) * spent_s["listen"]
+    awake_s = spent_s["transmit"] + spent_s["receive"] + spent_s["listen"]
+    if settings.sleeps:
+        driving_s = spent_s["processor"] - spent_s["compute"] - awake_s
+        listen_j = mote.watts(State.RECEIVE) * spent_s["listen"] + mote.processor_w * driving_s
+        listen_j += mote.volts * _IDLE_A * (spent_s["start"] + driving_s)
+    return {"listen": listen_j, "sleep": mote.watts(State.STANDBY) * (on_s - awake_s)}

@@ -1,0 +1,240 @@
+/* The half of the sleeping link that runs in an interrupt. As in Dunkels's "The ContikiMAC Radio
+ * Duty Cycling Protocol", a frame is repeated until its receiver wakes, and the acknowledgement
+ * tells the sender when to begin next time. */
+#include "radio.h"
+
+#include "frames.h"
+
+#define PERIOD ((unsigned)MOTESEAL_RADIO_PERIOD)
+#define START ((unsigned)MOTESEAL_RADIO_START_TICKS)
+
+/* In ticks. */
+#define COPIES 16U /* three of the longest frame: one wakes the receiver, and one may be lost */
+#define SEQUEL 24U /* between two frames of a burst, for each end to compute a code */
+#define LATENESS 1U
+
+#define BURST_MAX 8U
+#define DEFERRALS_MAX 8U
+#define MISSES_TO_SEARCH 6U
+
+/* Beacons, and searches that find nobody, take a second each. Replayed frames could provoke any
+ * number, so they are rationed. */
+#define RATION_WAKES 256U
+#define RATIONS_FOR_SEARCHES 16U
+
+static bool is_before(uint16_t tick, uint16_t other)
+{
+    return (uint16_t)(tick - other) >> 15 != 0;
+}
+
+/* Below `limit`, which is a power of two. */
+static uint16_t draw(moteseal_radio *radio, uint16_t limit)
+{
+    uint16_t state = radio->chance;
+    state ^= (uint16_t)(state << 7);
+    state ^= state >> 9;
+    state ^= (uint16_t)(state << 8);
+    radio->chance = state;
+    return (uint16_t)(state & (limit - 1U));
+}
+
+static uint16_t age_of(const moteseal_radio *radio, const moteseal_radio_peer *peer)
+{
+    return (uint16_t)(radio->wakes - peer->found);
+}
+
+/* The receiver's entry, or else the one that it would replace. */
+static moteseal_radio_peer *find_peer(moteseal_radio *radio)
+{
+    moteseal_radio_peer *oldest = radio->peers;
+    for (moteseal_radio_peer *peer = oldest; peer < &radio->peers[MOTESEAL_RADIO_PEERS]; peer++) {
+        if (peer->address == radio->to) {
+            return peer;
+        }
+        if (peer->address == radio->address ||
+            (oldest->address != radio->address && age_of(radio, peer) > age_of(radio, oldest))) {
+            oldest = peer;
+        }
+    }
+    return oldest;
+}
+
+/* How far the receiver's wake may be from where it was. Two clocks part by 100 ppm at most. */
+static uint16_t doubt_of(moteseal_radio *radio, const moteseal_radio_peer *peer)
+{
+    if (peer->address != radio->to || peer->misses >= MISSES_TO_SEARCH) {
+        return PERIOD;
+    }
+    const uint16_t age = age_of(radio, peer);
+    return (uint16_t)(age / 8U - age / 64U + 1U + (peer->misses > 0 ? 5U : 0));
+}
+
+static void finish(moteseal_radio *radio, uint8_t outcome)
+{
+    radio->sending = outcome;
+    radio->wants_poll = true;
+}
+
+/* Those who have just failed wait by chance, since they may have met each other. */
+static void plan(moteseal_radio *radio, uint16_t tick)
+{
+    const moteseal_radio_peer *peer = find_peer(radio);
+    const uint16_t doubt = doubt_of(radio, peer);
+    uint16_t at = (uint16_t)(tick + START + 1);
+    radio->sending = SENDING_PLANNED;
+    radio->train = COPIES;
+    radio->follows =
+        radio->follows && radio->to == radio->last_to && (uint16_t)(radio->send_at - at) < SEQUEL;
+    if (radio->follows) {
+        radio->train = 2;
+        return;
+    }
+    if (radio->to_sink) {
+        at += draw(radio, radio->has_failed ? 2 * PERIOD : 1);
+    } else if (doubt >= PERIOD / 2) {
+        at += draw(radio, PERIOD);
+        radio->train += PERIOD;
+        if (radio->rations < (radio->to != MOTESEAL_EVERYONE ? 1
+                              : radio->is_beacon             ? RATIONS_FOR_SEARCHES
+                                                             : 0)) {
+            finish(radio, SENDING_FAILED);
+        }
+    } else {
+        at += (peer->wake - doubt - 1U - at) % PERIOD;
+        at = (uint16_t)(at +
+                        (radio->has_failed ? draw(radio, peer->misses > 2 ? 8 : 4) * PERIOD : 0));
+        radio->train += (uint16_t)(2 * doubt);
+    }
+    radio->send_at = at;
+}
+
+/* An acknowledgement of the first copy shows only that the receiver was awake already. */
+static void end_train(moteseal_radio *radio, bool arrived, uint16_t tick)
+{
+    moteseal_radio_peer *peer = find_peer(radio);
+    if (arrived && !radio->follows && radio->doing == DOING_REPEAT) {
+        peer->address = radio->to;
+        peer->wake = radio->earlier_copy_at;
+        peer->found = radio->wakes;
+        peer->misses = 0;
+    } else if (!arrived && !radio->follows && peer->address == radio->to) {
+        peer->misses = peer->misses < MISSES_TO_SEARCH ? (uint8_t)(peer->misses + 1) : 3;
+    }
+    if (!arrived && radio->train > PERIOD && (radio->to != MOTESEAL_EVERYONE || radio->is_beacon)) {
+        radio->rations--;
+    }
+    radio->has_failed = !arrived;
+    radio->follows = arrived && (radio->frame[0] & FRAME_PENDING) != 0;
+    radio->last_to = radio->to;
+    radio->send_at = (uint16_t)(tick + SEQUEL + 1);
+    finish(radio, arrived ? SENDING_ARRIVED : SENDING_FAILED);
+}
+
+static void defer(moteseal_radio *radio)
+{
+    radio->has_failed = true;
+    radio->follows = false;
+    radio->sending = SENDING_NEW;
+    if (++radio->deferrals >= DEFERRALS_MAX) {
+        finish(radio, SENDING_FAILED);
+    }
+}
+
+/* The frame is not yet known to be authentic, so it can ask for no more than one short burst. */
+static void take_frame(moteseal_radio *radio, uint16_t tick)
+{
+    radio->expects =
+        (radio->inbox[0] & FRAME_PENDING) != 0 && !radio->is_sink && ++radio->burst < BURST_MAX;
+    radio->expect_at = (uint16_t)(tick + SEQUEL);
+    radio->has_frame = true;
+    radio->wants_poll = true;
+}
+
+static uint8_t begin_train(moteseal_radio *radio, uint16_t tick)
+{
+    radio->send_at = radio->copy_at = tick;
+    return DOING_SEND;
+}
+
+/* Gives what follows at once from the last order, or DOING_SLEEP. */
+static uint8_t conclude(moteseal_radio *radio, bool yes, uint16_t tick)
+{
+    const uint8_t done = radio->doing;
+    if (done == DOING_SNIFF) {
+        return yes ? DOING_RECEIVE : DOING_SLEEP;
+    }
+    if (done == DOING_ASSESS) {
+        if (!yes) {
+            return begin_train(radio, tick);
+        }
+        defer(radio);
+    } else if (done == DOING_SEND || done == DOING_REPEAT) {
+        if (!yes && (uint16_t)(tick - radio->send_at) < radio->train) {
+            radio->earlier_copy_at = radio->copy_at;
+            radio->copy_at = tick;
+            return DOING_REPEAT;
+        }
+        end_train(radio, yes && radio->to != MOTESEAL_EVERYONE, tick);
+    } else if (yes && done != DOING_SLEEP) {
+        take_frame(radio, tick);
+    }
+    return DOING_SLEEP;
+}
+
+/* Whether the tick has come. If not, the radio will wait no longer than until it does. */
+static bool is_due(moteseal_radio *radio, uint16_t at, uint16_t tick)
+{
+    if (is_before(at, radio->until)) {
+        radio->until = at;
+    }
+    return !is_before(tick, at);
+}
+
+static bool is_late(uint16_t at, uint16_t tick)
+{
+    return is_before((uint16_t)(at + LATENESS), tick);
+}
+
+static uint8_t choose(moteseal_radio *radio, uint16_t tick)
+{
+    bool wakes = false;
+    while (!is_before(tick, radio->wake)) {
+        wakes = !is_late(radio->wake, tick);
+        radio->wake += PERIOD;
+        radio->burst = 0;
+        if (++radio->wakes % RATION_WAKES == 0 && radio->rations < RATIONS_MAX) {
+            radio->rations++;
+        }
+    }
+    radio->until = radio->wake;
+    if (radio->sending == SENDING_PLANNED && is_late(radio->send_at, tick)) {
+        defer(radio);
+    }
+    if (radio->sending == SENDING_NEW) {
+        plan(radio, tick);
+    }
+    if (radio->expects && is_due(radio, radio->expect_at, tick)) {
+        radio->expects = false;
+        if (!radio->has_frame) {
+            return DOING_EXPECT;
+        }
+    }
+    if (wakes && !radio->has_frame && !radio->is_sink) {
+        return DOING_SNIFF;
+    }
+    if (radio->sending == SENDING_PLANNED && is_due(radio, radio->send_at, tick)) {
+        return radio->follows ? begin_train(radio, tick) : DOING_ASSESS;
+    }
+    return radio->is_sink && !radio->has_frame ? DOING_WATCH : DOING_SLEEP;
+}
+
+moteseal_radio_order moteseal_radio_step(moteseal_radio *radio, bool yes, uint16_t tick)
+{
+    radio->wants_step = false;
+    uint8_t next = conclude(radio, yes, tick);
+    if (next == DOING_SLEEP) {
+        next = choose(radio, tick);
+    }
+    radio->doing = next;
+    return next == DOING_ASSESS ? MOTESEAL_RADIO_SNIFF : (moteseal_radio_order)next;
+}

@@ -52,8 +52,8 @@ add_custom_command(
     OUTPUT _ffi.py
     COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/declare_binding.py
             ${CMAKE_C_COMPILER} ${PROJECT_SOURCE_DIR}/node/include _ffi.py
-            ${PROJECT_SOURCE_DIR}/simulator/simulator.h
-    DEPENDS tools/declare_binding.py ${public_headers} simulator/simulator.h
+            ${PROJECT_SOURCE_DIR}/simulator/commands.h
+    DEPENDS tools/declare_binding.py ${public_headers} simulator/simulator.h simulator/commands.h
 )
 add_custom_target(binding ALL DEPENDS _ffi.py)
 

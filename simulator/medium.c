@@ -35,7 +35,7 @@ void moteseal_sim_set_mode(moteseal_sim_node *node, moteseal_sim_mode mode)
     if (antenna->mode == MOTESEAL_SIM_TRANSMITTING && !antenna->acknowledges) {
         node->tally.traffic_us[node->traffic] += lasted_us;
     }
-    antenna->mode = mode;
+    antenna->mode = node->stands_by && mode == MOTESEAL_SIM_LISTENING ? MOTESEAL_SIM_OFF : mode;
     antenna->mode_began_us = node->sim->now_us;
 }
 
@@ -131,7 +131,8 @@ static void begin_frame(moteseal_sim_node *sender)
 {
     for (uint32_t i = 0; i < sender->hearer_count; i++) {
         moteseal_sim_antenna *antenna = &sender->sim->nodes[sender->hearers[i]].antenna;
-        if (antenna->source == NULL && antenna->listens_us <= sender->sim->now_us) {
+        if (antenna->source == NULL && antenna->mode != MOTESEAL_SIM_OFF &&
+            antenna->listens_us <= sender->sim->now_us) {
             antenna->source = sender;
             antenna->is_garbled = antenna->signals > 1;
             antenna->source_began_us = sender->sim->now_us;

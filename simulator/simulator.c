@@ -127,6 +127,16 @@ static void observe(moteseal_sim_node *node)
     }
 }
 
+static bool has_verified(const moteseal_mote_work *work)
+{
+    for (size_t kind = MOTESEAL_WORK_SHA256_BLOCK + 1; kind < MOTESEAL_WORK_KINDS; kind++) {
+        if (work->commands[kind] > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* `before` is the tally's work as it was, since storage counts its own. */
 static int64_t charge(const moteseal_sim *sim, moteseal_sim_node *node, const uint64_t *before)
 {
@@ -142,6 +152,9 @@ static int64_t charge(const moteseal_sim *sim, moteseal_sim_node *node, const ui
     for (size_t kind = 0; kind < MOTESEAL_WORK_KINDS; kind++) {
         units[MOTESEAL_SIM_COMMAND_WORK + kind] += work.commands[kind];
     }
+    units[MOTESEAL_SIM_LEDGER_SAVE] +=
+        units[MOTESEAL_SIM_WRITTEN_BYTE] != before[MOTESEAL_SIM_WRITTEN_BYTE] &&
+        has_verified(&work);
     double busy_us = 1; /* so that time passes, whatever a mote does */
     for (size_t unit = 0; unit < MOTESEAL_SIM_UNITS; unit++) {
         busy_us += (double)(units[unit] - before[unit]) * sim->unit_us[unit];

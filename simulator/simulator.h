@@ -19,6 +19,7 @@ typedef enum moteseal_sim_unit {
     MOTESEAL_SIM_SIGNED_BYTE,
     MOTESEAL_SIM_WRITTEN_BYTE,
     MOTESEAL_SIM_ERASED_PAGE,
+    MOTESEAL_SIM_LEDGER_SAVE, /* the processor's part: checksums, and reading back */
     MOTESEAL_SIM_COMMAND_WORK,
     MOTESEAL_SIM_UNITS = MOTESEAL_SIM_COMMAND_WORK + MOTESEAL_WORK_KINDS,
 } moteseal_sim_unit;
@@ -103,6 +104,7 @@ typedef struct moteseal_sim_node {
     double drift;   /* of its ticks, as a fraction */
     uint32_t first_tick;
     bool hears_forgeries; /* an outsider acknowledges every frame that it sends */
+    bool stands_by;       /* its radio is off unless it sends; not for the sleeping link */
     uint32_t *hearers;
     uint32_t hearer_count;
     moteseal_sim_row *rows;

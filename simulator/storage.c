@@ -36,7 +36,10 @@ static bool write_bytes(void *context, size_t offset, const uint8_t *bytes, size
     if (!holds(node, offset, size)) {
         return false;
     }
-    node->tally.work[MOTESEAL_SIM_WRITTEN_BYTE] += size;
+    for (size_t i = 0; i < size; i++) { /* an EEPROM's driver skips what is so already */
+        node->tally.work[MOTESEAL_SIM_WRITTEN_BYTE] +=
+            node->page_size != 0 || node->storage[offset + i] != bytes[i];
+    }
     const size_t whole = survives(node, size);
     for (size_t i = 0; i < size && i <= whole; i++) {
         const uint8_t byte =

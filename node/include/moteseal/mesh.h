@@ -15,6 +15,7 @@ extern "C" {
 #define MOTESEAL_EVERYONE 0xffff
 #define MOTESEAL_DEPTH_MAX 64
 #define MOTESEAL_NEIGHBOURS 8
+#define MOTESEAL_SLOWNESS_MAX 10
 
 /* Messages, one after another. */
 typedef struct moteseal_queue {
@@ -73,6 +74,7 @@ typedef struct moteseal_mesh {
     uint16_t address;
     uint16_t aes_blocks;
     uint8_t energy;
+    uint8_t slowness; /* waits on neighbours double this many times */
     bool is_sink;
     bool sleeps; /* the link is moteseal/radio.h's, on which a hop takes about a second */
     moteseal_queue queue;

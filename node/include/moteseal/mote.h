@@ -33,6 +33,7 @@ typedef struct moteseal_mote_config {
     uint32_t latency_ms; /* the longest that a sample waits for company; below 2^30 */
     uint8_t frame_size;  /* the most that the radio carries; MOTESEAL_FRAME_MIN to _MAX */
     uint8_t batch_rows;  /* under one signature; from 1 to MOTESEAL_BATCH_ROWS_MAX */
+    uint8_t slowness;    /* for a link whose frames take up to 64 ms << slowness; at most 10 */
     bool merges;
 } moteseal_mote_config;
 

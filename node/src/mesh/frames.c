@@ -108,7 +108,8 @@ bool moteseal_frame_read(const moteseal_mesh *mesh, const uint8_t *frame, size_t
     fragment->size = (uint8_t)(size - FRAME_OVERHEAD);
     fragment->index = frame[PLACE_AT] & PLACE_INDEX;
     fragment->more = (frame[PLACE_AT] & PLACE_MORE) != 0;
-    return (little(&frame[CONTROL_AT]) & ~(FRAME_ASKS_ACKNOWLEDGEMENT | FRAME_PENDING)) == CONTROL &&
+    return (little(&frame[CONTROL_AT]) & ~(FRAME_ASKS_ACKNOWLEDGEMENT | FRAME_PENDING)) ==
+               CONTROL &&
            little(&frame[PAN_AT]) == mesh->link.pan &&
            (destination == mesh->address || destination == MOTESEAL_EVERYONE) &&
            fragment->peer != mesh->address && fragment->peer != MOTESEAL_EVERYONE &&

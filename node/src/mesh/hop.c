@@ -122,6 +122,18 @@ static unsigned attempts_for(const moteseal_mesh *mesh, const moteseal_queued *e
     return ATTEMPTS_MAX;
 }
 
+/* The sleeping link makes its own pauses. Another slow one begins with two frames' time. */
+static uint32_t retry_timer(moteseal_mesh *mesh)
+{
+    const uint8_t attempts = mesh->link.attempts;
+    uint8_t doublings = attempts < PAUSE_DOUBLINGS ? attempts : PAUSE_DOUBLINGS;
+    if (mesh->slowness > 0) {
+        doublings = (uint8_t)(5 + (doublings + 1) / 2);
+    }
+    return moteseal_mesh_after_hops(mesh,
+                                    mesh->sleeps ? 0 : (uint16_t)(FIRST_PAUSE_MS << doublings));
+}
+
 void moteseal_hop_sent(moteseal_mesh *mesh, bool arrived)
 {
     moteseal_radio_link *link = &mesh->link;
@@ -133,9 +145,7 @@ void moteseal_hop_sent(moteseal_mesh *mesh, bool arrived)
     link->attempts++;
     moteseal_queued *entry = moteseal_outbox_find(&mesh->queue, QUEUED_SENDING);
     if (!arrived && link->attempts < attempts_for(mesh, entry)) {
-        const unsigned doublings =
-            link->attempts < PAUSE_DOUBLINGS ? link->attempts : PAUSE_DOUBLINGS;
-        link->retry_ms = moteseal_mesh_after(mesh, mesh->sleeps ? 0 : FIRST_PAUSE_MS << doublings);
+        link->retry_ms = retry_timer(mesh);
         return;
     }
     /* A sleeper takes one sender at each wake, so a second attempt says little of the link. */

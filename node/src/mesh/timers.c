@@ -29,5 +29,5 @@ uint32_t moteseal_mesh_after(moteseal_mesh *mesh, uint32_t ms)
 
 uint32_t moteseal_mesh_after_hops(moteseal_mesh *mesh, uint16_t ms)
 {
-    return moteseal_mesh_after(mesh, mesh->sleeps ? (uint16_t)(4 * ms) : ms);
+    return moteseal_mesh_after(mesh, (uint32_t)ms << mesh->slowness);
 }

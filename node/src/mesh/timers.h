@@ -18,7 +18,7 @@ uint32_t moteseal_mesh_jitter(moteseal_mesh *mesh, uint32_t limit);
 /* A timer for between `ms` and half as much again. */
 uint32_t moteseal_mesh_after(moteseal_mesh *mesh, uint32_t ms);
 
-/* Likewise, for a wait on neighbours, which takes four times as long if they sleep. */
+/* Likewise, for a wait on neighbours, which is longer on a slow link. */
 uint32_t moteseal_mesh_after_hops(moteseal_mesh *mesh, uint16_t ms);
 
 #endif

@@ -26,10 +26,9 @@
 #define DOUBLINGS_MAX 10U
 #define DOUBLINGS_TO_FORGET 3U /* by then an orphan's descendants know that it is one */
 
-/* Among sleepers a beacon is costly, so intervals grow fourfold, from 8 s to 140 minutes. */
-#define SLEEPING_DOUBLINGS_MIN 3U
-#define SLEEPING_DOUBLINGS_FIRST 6U /* a network that starts together needs no asking */
-#define SLEEPING_DOUBLINGS_MAX 13U
+/* Among sleepers a beacon is costly. So intervals grow fourfold, and a mote's first is long, since
+ * a network that starts together needs no asking. */
+#define SLEEPING_DOUBLINGS_FIRST 3U
 
 #define ECHO_WAIT_MS 3000U
 #define CHOICE_WAIT_MS 400U
@@ -85,18 +84,11 @@ static uint16_t own_cost(const moteseal_mesh *mesh)
     return sum < NO_ROUTE ? (uint16_t)sum : NO_ROUTE;
 }
 
-static uint8_t fewest_doublings(const moteseal_mesh *mesh)
-{
-    return mesh->sleeps ? SLEEPING_DOUBLINGS_MIN : 0;
-}
-
 static void begin_interval(moteseal_mesh *mesh, uint8_t doublings)
 {
     moteseal_tree *tree = &mesh->tree;
-    const uint8_t most = mesh->sleeps ? SLEEPING_DOUBLINGS_MAX : DOUBLINGS_MAX;
-    doublings = doublings < fewest_doublings(mesh) ? fewest_doublings(mesh) : doublings;
-    doublings = doublings > most ? most : doublings;
-    const uint32_t interval = SHORTEST_INTERVAL_MS << doublings;
+    doublings = doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX;
+    const uint32_t interval = SHORTEST_INTERVAL_MS << (doublings + mesh->slowness);
     tree->doublings = doublings;
     tree->interval_end_ms = mesh->now_ms + interval;
     tree->beacon_ms = mesh->now_ms + interval / 2 + moteseal_mesh_jitter(mesh, interval / 2);
@@ -105,7 +97,7 @@ static void begin_interval(moteseal_mesh *mesh, uint8_t doublings)
 
 static void hurry_beacons(moteseal_mesh *mesh)
 {
-    if (mesh->tree.doublings > fewest_doublings(mesh)) {
+    if (mesh->tree.doublings > 0) {
         begin_interval(mesh, 0);
     }
 }
@@ -240,8 +232,7 @@ static void end_interval(moteseal_mesh *mesh)
     if (tree->doublings >= DOUBLINGS_MAX - 1) {
         forgive(tree);
     }
-    if (tree->parent == NULL &&
-        tree->doublings + 1U >= DOUBLINGS_TO_FORGET + (mesh->sleeps ? SLEEPING_DOUBLINGS_MIN : 0)) {
+    if (tree->parent == NULL && tree->doublings + 1U >= DOUBLINGS_TO_FORGET) {
         tree->deepest_parent = MOTESEAL_DEPTH_MAX;
     }
     reconsider(mesh);

@@ -93,8 +93,8 @@ void moteseal_clock_set(moteseal_mote *mote, const moteseal_told_time *told)
 {
     const uint32_t now_ms = mote->mesh.now_ms;
     const uint32_t trip_ms = now_ms - told->asked_ms;
-    const uint32_t asleep_ms = mote->mesh.sleeps ? (uint32_t)mote->mesh.tree.depth << 11 : 0;
-    if (trip_ms > SLOWEST_ANSWER_MS + asleep_ms && trip_ms > told->period_ms / 2) {
+    const uint32_t hops_ms = (uint32_t)mote->mesh.tree.depth << (8 + mote->mesh.slowness);
+    if (trip_ms > SLOWEST_ANSWER_MS + hops_ms && trip_ms > told->period_ms / 2) {
         return;
     }
     moteseal_clock_advance(mote);

@@ -27,7 +27,8 @@ moteseal_status moteseal_mote_join(moteseal_mote *mote, const moteseal_mote_conf
 {
     memset(mote, 0, sizeof *mote);
     if (config->node == NULL || config->queue == NULL || config->queue_size < MOTESEAL_QUEUE_MIN ||
-        config->frame_size < MOTESEAL_FRAME_MIN || config->frame_size > MOTESEAL_FRAME_MAX) {
+        config->frame_size < MOTESEAL_FRAME_MIN || config->frame_size > MOTESEAL_FRAME_MAX ||
+        config->slowness > MOTESEAL_SLOWNESS_MAX) {
         return MOTESEAL_BAD_INPUT;
     }
     moteseal_mesh *mesh = &mote->mesh;
@@ -42,6 +43,7 @@ moteseal_status moteseal_mote_join(moteseal_mote *mote, const moteseal_mote_conf
     }
     mesh->now_ms = now_ms;
     mesh->is_sink = is_sink;
+    mesh->slowness = config->slowness;
     mesh->energy = UINT8_MAX;
     mesh->address = moteseal_half_decode(&membership[MOTESEAL_MEMBERSHIP_ADDRESS]);
     mesh->chance = (mesh->address * UINT32_C(0x9e3779b1) + mesh->link.counter) | 1U;

@@ -72,7 +72,7 @@ static uint32_t least(uint32_t number, uint32_t other)
 static uint32_t patience_ms(const moteseal_mote *mote)
 {
     const uint32_t first = (PATIENCE_MS + PATIENCE_FOR_A_HOP_MS * (uint32_t)mote->mesh.tree.depth)
-                           << (mote->mesh.sleeps ? 3 : 0);
+                           << mote->mesh.slowness;
     const uint32_t rounds = moteseal_clock_rounds_ms(&mote->clock, ROUNDS_VAGUE);
     return least(first << least(mote->session.misses, PATIENCE_DOUBLINGS),
                  rounds > LONGEST_PATIENCE_MS ? rounds : LONGEST_PATIENCE_MS);

@@ -6,6 +6,7 @@
 #include "../mesh/timers.h"
 #include "../mesh/tree.h"
 
+#define SLOWNESS 3U /* a frame waits half a second for its receiver, on average */
 #define LONGEST_HOLD_MS 1500U
 
 /* Keeps other accesses on their own side of a flag that the interrupt shares. */
@@ -29,6 +30,7 @@ void moteseal_radio_start(moteseal_radio *radio, moteseal_mote *mote, uint16_t t
         radio->peers[i].address = mesh->address;
     }
     mesh->sleeps = true;
+    mesh->slowness = SLOWNESS;
     moteseal_tree_start(mesh);
 }
 

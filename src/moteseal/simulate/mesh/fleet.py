@@ -34,12 +34,13 @@ class SimulatedFleet:
         settings: Settings,
         sinks: Sequence[Point] = (),
     ) -> None:
-        """Nodes without channels only relay. By default one sink stands at the station."""
+        """Nodes without channels only relay. By default the sinks are the topology's."""
         self.topology, self.channels, self._settings = topology, dict(channels), settings
         self.motes = range(len(topology.points))
-        self.sinks = range(len(self.motes), len(self.motes) + max(1, len(sinks)))
+        sinks = sinks or topology.sinks
+        self.sinks = range(len(self.motes), len(self.motes) + len(sinks))
         self.hearers = [list(neighbours) for neighbours in topology.neighbours]
-        for sink, place in zip(self.sinks, sinks or [topology.station], strict=True):
+        for sink, place in zip(self.sinks, sinks, strict=True):
             self.hearers.append(topology.index.near(place))
             for node in self.hearers[sink]:
                 self.hearers[node].append(sink)

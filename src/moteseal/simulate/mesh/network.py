@@ -57,6 +57,7 @@ class Network:
         self.fleet, self.settings = fleet, settings
         self.on_uplink: Callable[[int, bytes], None] = lambda sink, message: None
         self.obeyed: list[Obeyed] = []
+        self.on_obeyed: Callable[[Obeyed], None] = self.obeyed.append
         self.stops = 0  # nodes that lost their power within a write, and started again
         self._taps: dict[int, Callable[[int, bytes], bytes | None]] = {}
         self._agenda: list[tuple[int, int, Callable[[], object]]] = []
@@ -64,7 +65,7 @@ class Network:
         self._owned: list[Any] = []
         self._chance = stream(settings.seed, "mesh")
         costs = settings.costs or UnitCosts.measured(settings.mote)
-        self._unit_seconds = work.unit_seconds(costs, settings.mote)
+        self.unit_seconds = work.unit_seconds(costs, settings.mote, settings.command_curve)
         self._on_air: Callable[[float, bytes], object] = lambda time_s, frame: None
         size = len(fleet.hearers)
         self.nodes: Any = ffi.new("moteseal_sim_node[]", size)
@@ -76,7 +77,7 @@ class Network:
         self._sim.byte_us = 8e6 / settings.bits_per_s
         self._sim.delay_us = round(1e6 * settings.delay_s)
         self._sim.wake_us = round(1e6 * settings.wake_s)
-        self._sim.unit_us = [1e6 * seconds for seconds in self._unit_seconds]
+        self._sim.unit_us = [1e6 * seconds for seconds in self.unit_seconds]
         for index in range(size):
             self._build(index)
         lib.moteseal_sim_begin(self._sim)
@@ -104,14 +105,16 @@ class Network:
         config.backlog_size = settings.backlog_size
         config.backlog = self._new("uint8_t[]", config.backlog_size)
         config.frame_size, config.merges = settings.frame_size, settings.merges
+        config.slowness = settings.slowness
         config.batch_rows = settings.batch_rows
         if settings.latency_s is not None:
             config.latency_ms = round(1000 * settings.latency_s)
         if settings.command_mode and not node.is_sink:
             self._add_commands(index, node.command_config)
-            node.command_mode = getattr(lib, f"moteseal_p256_command_{settings.command_mode}")()
 
     def _add_commands(self, index: int, config: Any) -> None:
+        mode = getattr(lib, f"moteseal_p256_command_{self.settings.command_mode}")
+        self.nodes[index].command_mode = mode()
         lib.moteseal_command_defaults(ffi.addressof(config))
         config.table = self.fleet.command_keys.table
         config.queue = self._new("moteseal_command_slot[]", _COMMAND_SLOTS)
@@ -223,7 +226,7 @@ class Network:
 
     def seconds(self, index: int) -> dict[str, float]:
         lib.moteseal_sim_settle(self._sim, index)
-        return work.seconds(self.settings, self._unit_seconds, self.nodes[index].tally)
+        return work.seconds(self.settings, self.unit_seconds, self.nodes[index].tally)
 
     def joules(self, index: int) -> dict[str, float]:
         """For its own frames and its work."""
@@ -271,7 +274,7 @@ class Network:
         if event == lib.MOTESEAL_SIM_UPLINK:
             self.on_uplink(index, content)
         elif event == lib.MOTESEAL_SIM_OBEYED:
-            self.obeyed.append(Obeyed(index, self.now_s, action.signer, action.counter, content))
+            self.on_obeyed(Obeyed(index, self.now_s, action.signer, action.counter, content))
         elif (frame := self._taps[index](index, content)) is None:
             node.swallows = True
         else:

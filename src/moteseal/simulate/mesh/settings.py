@@ -1,6 +1,7 @@
 """How a simulated mesh is built."""
 
 from dataclasses import dataclass, replace
+from math import ceil, log2
 from typing import Any, Self
 
 from moteseal.bench.footprints import MOTE, NO_COMMANDS, footprints
@@ -12,6 +13,7 @@ from moteseal.simulate.energy import MOTES, Mote
 from moteseal.simulate.link import BITS_PER_S
 
 MOST_DRIFT_PPM = 10_000
+_LONGEST_FRAME_BITS, _QUICK_FRAME_S = 1100, 0.064
 
 # As firmware/app/mote/main.c has them.
 AMPLE_RAM, _AMPLE_QUEUE, _AMPLE_BACKLOG = 8192, 1024, 2048
@@ -38,6 +40,7 @@ class Settings:
     batch_rows: int = lib.MOTESEAL_BATCH_ROWS_MAX
     latency_s: float | None = None  # None for the library's default
     command_mode: str | None = None  # "solo" or "vouched"
+    command_curve: str = "p256"
     queue_size: int = lib.MOTESEAL_QUEUE_MIN
     backlog_size: int = 272
     storage_size: int = 4096
@@ -53,6 +56,12 @@ class Settings:
         if board.ram_size >= AMPLE_RAM:
             settings = replace(settings, queue_size=_AMPLE_QUEUE, backlog_size=_AMPLE_BACKLOG)
         return replace(settings, **changes)
+
+    @property
+    def slowness(self) -> int:
+        """As moteseal_mote_config has it."""
+        frame_s = self.wake_s + 2 * self.delay_s + _LONGEST_FRAME_BITS / self.bits_per_s
+        return min(max(0, ceil(log2(frame_s / _QUICK_FRAME_S))), int(lib.MOTESEAL_SLOWNESS_MAX))
 
     def __post_init__(self) -> None:
         if not 0 <= self.loss <= 1:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
-from moteseal.native import ffi, lib
+from moteseal.native import lib
 from moteseal.simulate.charges import AES_BLOCK, HASH, PACK
-from moteseal.simulate.costs import COMPACT_ENVELOPE, UnitCosts
+from moteseal.simulate.costs import COMPACT_ENVELOPE, SAVE_LEDGER, UnitCosts, command_operations
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.mesh.settings import Settings
 
@@ -18,8 +18,8 @@ _POLL_CYCLES = 2000
 _ROUSING_CYCLES = 2600  # to wake, and to start and set up the radio
 
 
-def unit_seconds(costs: UnitCosts, mote: Mote) -> list[float]:
-    """By moteseal_sim_unit. The papers' modes, which no mesh runs, cost nothing."""
+def unit_seconds(costs: UnitCosts, mote: Mote, curve: str = "p256") -> list[float]:
+    """By moteseal_sim_unit. Work of commands, on `curve`, is free where it is not measured."""
     units: dict[int, dict[str, float]] = {
         lib.MOTESEAL_SIM_AES_BLOCK: {AES_BLOCK: 1},
         lib.MOTESEAL_SIM_SAMPLE: {PACK: 1},
@@ -29,10 +29,9 @@ def unit_seconds(costs: UnitCosts, mote: Mote) -> list[float]:
         lib.MOTESEAL_SIM_WRITTEN_BYTE: {WRITE_BYTE: 1},
         lib.MOTESEAL_SIM_ERASED_PAGE: {ERASE_PAGE: 1},
     }
-    for kind, name in ffi.typeof("moteseal_command_work").elements.items():
-        operation = name.removeprefix("MOTESEAL_WORK_").lower().replace("_", "-")
-        if operation.startswith(("ibs-", "sha256-")):
-            units[lib.MOTESEAL_SIM_COMMAND_WORK + kind] = {operation.replace("ibs", "ibs-p256"): 1}
+    commands = enumerate(command_operations(curve), lib.MOTESEAL_SIM_COMMAND_WORK)
+    for unit, operation in (*commands, (lib.MOTESEAL_SIM_LEDGER_SAVE, SAVE_LEDGER)):
+        units[unit] = {operation: 1} if operation in costs.seconds else {}
     unit_s = [costs.of(units.get(unit, {})) for unit in range(lib.MOTESEAL_SIM_UNITS)]
     unit_s[lib.MOTESEAL_SIM_POLL] = _POLL_CYCLES / mote.board.clock_hz
     return unit_s

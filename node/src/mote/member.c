@@ -39,7 +39,9 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
     moteseal_merging_step(mote);
     moteseal_status status = mote->mesh.wait_ms > 0 ? moteseal_session_step(mote) : MOTESEAL_OK;
     for (uint8_t i = 0; i < SERVICES && status == MOTESEAL_OK && mote->mesh.wait_ms > 0; i++) {
-        if (mote->services[i] != NULL && mote->services[i]->step != NULL) {
+        /* Commands work in the buffer from which a frame may still be leaving. */
+        if (mote->services[i] != NULL && mote->services[i]->step != NULL &&
+            (i != SERVICE_COMMANDS || !mote->mesh.link.awaited)) {
             status = mote->services[i]->step(mote, action);
         }
     }

@@ -3,6 +3,7 @@
 import hashlib
 import stat
 import subprocess
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -66,7 +67,9 @@ def test_a_site_completes_an_export_from_before_the_channels(fleet, mesh, page_s
     fleet.aggregation.set_period(timedelta(seconds=1))
     site = fleet.aggregation.site()
     storage, membership = joined(site, bytes(used.storage.cells), page_size)
-    assert membership == fleet.provision("mote").membership
+    exported = fleet.provision("mote").membership
+    assert membership == replace(exported, root_key=membership.root_key)
+    assert (membership.root_key == exported.root_key) == bool(mesh)  # which no site has
     assert joined(site, storage, page_size) == (storage, membership)
     run = ExportedMesh(site, storage, page_size=page_size, storage_size=size)
     assert run.sample([HEAT, DOOR], SAMPLE) == [SAMPLE]
@@ -95,7 +98,8 @@ def test_the_headers_compile_to_the_same_bytes(declared):
         "fwrite(moteseal_membership, 1, sizeof moteseal_membership, stdout); }\n"
     )
     subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", f"-I{INCLUDE}", "show.c"], check=True)
-    expected = declared.aggregation.table(2) + declared.aggregation.site().membership(1).image()
+    own = replace(declared.aggregation.site().membership(1), root_key=identity.membership.root_key)
+    expected = declared.aggregation.table(2) + own.image()
     assert subprocess.check_output(["./a.out"]) == expected
     assert repr(identity.membership.node_key) not in repr(identity) + repr(identity.membership)
 
@@ -105,7 +109,9 @@ def test_a_node_that_keeps_its_own_secret_gets_its_membership_with_its_provision
     declared.export_certificates(Path("public"))
     declared.network.export_provisioning("guest", Path("guest.h"))
     membership = declared.aggregation.site().membership(2)
-    assert c_array("moteseal_membership[]", membership.image()) in Path("guest.h").read_text()
+    rows = c_array("moteseal_membership[]", membership.image()[:-20]).splitlines()[:-2]
+    assert len(rows) > 8
+    assert "\n".join(rows) in Path("guest.h").read_text()  # the root key follows
     (published,) = Path("public/channels").iterdir()
     assert hashlib.sha256(published.read_bytes()).digest()[:16] == membership.image()[44:60]
 

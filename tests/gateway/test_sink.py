@@ -25,7 +25,7 @@ from support.stations import wait_until
 from support.web import decode, encode, reply_to
 
 SINK, RELAY, ROOF = 900, 7, 8
-STATUS = struct.pack(">BxH33xHH", wire.STATUS, ROOF, RELAY, SINK)
+STATUS = struct.pack(">BxH34xHH", wire.STATUS, ROOF, RELAY, SINK)
 READINGS = struct.pack(">BxI8xHB3xx", wire.READINGS, 5, ROOF, 1)
 REPLY = wire.down(ROOF, (RELAY, SINK), bytes([wire.ACKNOWLEDGEMENT]) + bytes(28))
 COMMAND = b"\x11" + bytes(100)
@@ -119,7 +119,7 @@ def test_readings_outlast_an_outage_and_a_status_does_not(idle, caplog):
 
 
 def test_a_status_follows_the_readings_before_it_and_its_reply_waits_for_room(rig):
-    unassigned = b"\x6e\0new"
+    unassigned = b"\x66\0new"
     rig.up(READINGS, b"rubbish", unassigned, STATUS)
     assert [rig.down(LinkOutcome.NO_ROOM), rig.down(LinkOutcome.NO_ROOM), rig.down()] == [REPLY] * 3
     rig.settle()

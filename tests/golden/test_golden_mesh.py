@@ -25,7 +25,15 @@ NOW = datetime(2026, 1, 1, 12, tzinfo=UTC)
 PERIOD = timedelta(seconds=30)
 CHANNELS = (HEAT, DOOR)
 NODE_SECRET = SecretKey.from_number("p256", 0xD002)
-MEMBERSHIP = Membership(0x5EA1, 1, b"the network's 16", PERIOD, b"the door's own16", CHANNELS)
+MEMBERSHIP = Membership(
+    0x5EA1,
+    1,
+    b"the network's 16",
+    PERIOD,
+    b"the door's own16",
+    CHANNELS,
+    root_key=b"the door's root!",
+)
 SAMPLE = {"heat": Decimal("21.5"), "door": 1}
 NATIVE = BOARDS["native"]
 

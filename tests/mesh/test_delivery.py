@@ -30,7 +30,7 @@ from support.mesh_runs import (
 
 pytestmark = pytest.mark.host_c
 
-FLASH = {"page_size": 512, "storage_size": 13 * 512}
+FLASH = {"page_size": 512, "storage_size": 15 * 512}
 
 
 def test_zero_no_reading_and_out_of_range_stay_distinct():
@@ -89,7 +89,7 @@ def test_samples_of_a_start_that_never_had_a_time_arrive_undated():
 
 
 @pytest.mark.parametrize(
-    "storage", [{}, FLASH, {"storage_size": 1804}], ids=["eeprom", "flash", "none"]
+    "storage", [{}, FLASH, {"storage_size": 1824}], ids=["eeprom", "flash", "none"]
 )
 def test_a_full_backlog_drops_its_oldest_and_says_which(storage):
     run = Run(line(1), spool=False, **storage).feed(200)

@@ -1,5 +1,6 @@
 """Outsiders on the simulated radio, and relays that have been captured."""
 
+from collections import Counter
 from random import Random
 
 import pytest
@@ -39,21 +40,31 @@ def assert_clocks_hold_the_time(run):
             assert abs(middle_ms - 1000 * run.network.now_s) <= error_ms
 
 
-def test_forged_frames_change_nothing():
+def test_forged_frames_change_nothing_and_draw_one_report_of_a_stranger():
     run, chance = Run(grid(3, 3)).feed(10, (SEALED, SIGNED)), Random(1)
     frames = record_frames(run)
     run.until(420)
+    reports = Counter()
     for _, frame in frames:
         flipped = bytearray(frame)
         flipped[chance.randrange(len(frame))] ^= 1 << chance.randrange(8)
         for forged in bytes(flipped), with_message(chance.randbytes(16), frame, message_in(frame)):
-            for node in run.network.nodes:
+            for index, node in enumerate(run.network.nodes):
                 mote = ffi.addressof(node.mote)
                 lib.moteseal_mote_take_work(mote, ffi.new("moteseal_mote_work *"))
-                before = bytes(ffi.buffer(mote))
+                mesh = node.mote.mesh
+                before, used, tick = bytes(ffi.buffer(mote)), mesh.queue.used, mesh.stranger_tick
                 lib.moteseal_mote_receive(mote, forged, len(forged), node.mote.mesh.now_ms)
                 lib.moteseal_mote_take_work(mote, ffi.new("moteseal_mote_work *"))
-                assert bytes(ffi.buffer(mote)) == before
+                if added := bytes(mesh.queue.bytes[used : mesh.queue.used]):
+                    assert (len(added), added[-6]) == (11, wire.STRANGER)
+                    reports[index] += 1
+                    mesh.queue.used, later, mesh.stranger_tick = used, mesh.stranger_tick, tick
+                    assert bytes(ffi.buffer(mote)) == before
+                    mesh.stranger_tick = later
+                else:
+                    assert bytes(ffi.buffer(mote)) == before
+    assert set(reports.values()) == {1}
     assert len(frames) > 300
 
 
@@ -243,4 +254,4 @@ def test_the_station_survives_any_change_to_a_message_and_stores_nothing_from_on
     assert len(run.base.readings) == stored
     assert not any(fault.is_proven for fault in run.base.faults)
     with pytest.raises(InputError, match="newer moteseal"):
-        wire.parse(b"\x6f\0\0")
+        wire.parse(b"\x66\0\0")

@@ -6,8 +6,8 @@ from support.mesh_runs import Run, assert_gaps_show, line
 
 pytestmark = pytest.mark.host_c
 
-EEPROM = {"storage_size": 1804 + 30 * 20}
-FLASH = {"page_size": 256, "storage_size": 14 * 256}
+EEPROM = {"storage_size": 1968 + 30 * 20}
+FLASH = {"page_size": 256, "storage_size": 16 * 256}
 
 
 def outages(storage, cut, rounds):

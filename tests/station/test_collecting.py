@@ -169,7 +169,7 @@ def test_an_impossible_value_is_proven_and_acknowledged(farm, worker):
 @only_sqlite
 def test_a_notice_is_a_report_of_failures_and_other_frames_say_what_is_wrong(farm, worker):
     notice = b"\x6d\0" + farm.failure(7).payload
-    frames = [notice, b"\x51" + bytes(20), b"\x6c" + bytes(20), b"\x6e" + bytes(20)]
+    frames = [notice, b"\x51" + bytes(20), b"\x6c" + bytes(20), b"\x66" + bytes(20)]
     stored, old, piece, newer = worker.take([*map(frame, frames)])
     assert (stored.status, farm.rows("failures", "node counter")) == ("stored", [("n1", 7)])
     assert (old.status, piece.status, newer.status) == ("refused", "refused", "held")

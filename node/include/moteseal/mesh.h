@@ -73,6 +73,7 @@ typedef struct moteseal_mesh {
     uint32_t chance;
     uint16_t address;
     uint16_t aes_blocks;
+    uint16_t stranger_tick; /* when the station was last told of one */
     uint8_t energy;
     uint8_t slowness; /* waits on neighbours double this many times */
     bool is_sink;

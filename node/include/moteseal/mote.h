@@ -151,6 +151,7 @@ struct moteseal_mote {
     moteseal_commands *commands;
     uint32_t commands_ms;
     uint32_t sampled_round;
+    uint8_t battery; /* in steps of 20 mV */
     uint8_t free_carriages;
     uint8_t channels;
     uint8_t sample_size;
@@ -225,6 +226,9 @@ MOTESEAL_MUST_USE moteseal_status moteseal_mote_sign_latest(moteseal_mote *mote,
 
 /* What is left in the battery, from 0 to 255, which is what a mote starts with. */
 void moteseal_mote_set_energy(moteseal_mote *mote, uint8_t energy);
+
+/* Its voltage, up to 5.1 V, for the station to show. 0, which a mote starts with, is unknown. */
+void moteseal_mote_set_battery(moteseal_mote *mote, uint16_t millivolts);
 
 /* The seconds since 1970 between which the time lies. False until the station has told it. */
 bool moteseal_mote_time(const moteseal_mote *mote, uint32_t now_ms, uint32_t *earliest,

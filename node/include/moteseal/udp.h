@@ -46,7 +46,8 @@ typedef struct moteseal_udp_config {
 typedef struct moteseal_udp {
     moteseal_mote *mote;
     moteseal_udp_config config;
-    moteseal_udp_endpoint named; /* its port is 0 if the host names no parent */
+    moteseal_udp_endpoint named;    /* its port is 0 if the host names no parent */
+    moteseal_udp_endpoint stranger; /* where the latest frame with another key came from */
     uint32_t due_ms;
     uint16_t preferred;
     uint16_t to;

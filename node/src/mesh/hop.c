@@ -5,6 +5,7 @@
 #include "frames.h"
 #include "messages.h"
 #include "outbox.h"
+#include "strangers.h"
 #include "timers.h"
 #include "tree.h"
 
@@ -236,8 +237,11 @@ uint8_t moteseal_hop_receive(moteseal_mesh *mesh, const uint8_t *frame, size_t s
         return 0;
     }
     const uint8_t *code = &frame[size - FRAME_CODE_SIZE];
-    if (was_heard(&mesh->link, code) || !moteseal_frame_is_authentic(mesh, frame, (uint8_t)size)) {
+    if (was_heard(&mesh->link, code)) {
         return 0;
+    }
+    if (!moteseal_frame_is_authentic(mesh, frame, (uint8_t)size)) {
+        return moteseal_stranger_hear(mesh, &fragment, message);
     }
     note_heard(&mesh->link, code);
     *sender = fragment.peer;

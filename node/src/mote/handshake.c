@@ -59,6 +59,24 @@ void moteseal_session_tag(moteseal_mote *mote, uint8_t *out, uint8_t size, const
     moteseal_cmac_wipe_stack();
 }
 
+MOTESEAL_OWN_FRAME static bool make_node_tag(moteseal_mote *mote, uint8_t *out,
+                                             const moteseal_tagged *tagged)
+{
+    uint8_t membership[MOTESEAL_MEMBERSHIP_SIZE];
+    const bool is_read = moteseal_membership_read(mote->mesh.node, membership) == MOTESEAL_OK;
+    moteseal_session_tag(mote, out, MESSAGE_TAG_SIZE, &membership[MOTESEAL_MEMBERSHIP_NODE_KEY],
+                         tagged);
+    moteseal_wipe(membership, sizeof membership);
+    return is_read;
+}
+
+bool moteseal_session_node_tag(moteseal_mote *mote, uint8_t *out, const moteseal_tagged *tagged)
+{
+    const bool is_made = make_node_tag(mote, out, tagged);
+    wipe_stack();
+    return is_made;
+}
+
 /* The node's key waits where the epoch's will be. */
 MOTESEAL_OWN_FRAME static moteseal_status load_membership(moteseal_mote *mote)
 {
@@ -146,25 +164,13 @@ bool moteseal_handshake_take_answer(moteseal_mote *mote, const uint8_t *answer, 
     return sound;
 }
 
-MOTESEAL_OWN_FRAME static bool has_renewal_tag(moteseal_mote *mote, const uint8_t *message)
+bool moteseal_handshake_is_renewal(moteseal_mote *mote, const uint8_t *message, uint8_t size)
 {
-    uint8_t membership[MOTESEAL_MEMBERSHIP_SIZE];
     uint8_t tag[MESSAGE_TAG_SIZE];
-    if (moteseal_membership_read(mote->mesh.node, membership) != MOTESEAL_OK) {
-        return false;
-    }
     const moteseal_session *session = &mote->session;
     const moteseal_tagged tagged = {KIND_RENEWAL, session->asked.status.epoch,
                                     sizeof session->asked.status.epoch, session->asked.status.tag,
                                     MESSAGE_TAG_SIZE};
-    moteseal_session_tag(mote, tag, sizeof tag, &membership[MOTESEAL_MEMBERSHIP_NODE_KEY], &tagged);
-    moteseal_wipe(membership, sizeof membership);
-    return moteseal_tags_match(tag, &message[1], sizeof tag);
-}
-
-bool moteseal_handshake_is_renewal(moteseal_mote *mote, const uint8_t *message, uint8_t size)
-{
-    const bool renews = size == 1 + MESSAGE_TAG_SIZE && has_renewal_tag(mote, message);
-    wipe_stack();
-    return renews;
+    return size == 1 + MESSAGE_TAG_SIZE && moteseal_session_node_tag(mote, tag, &tagged) &&
+           moteseal_tags_match(tag, &message[1], sizeof tag);
 }

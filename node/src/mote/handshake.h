@@ -36,4 +36,7 @@ typedef struct moteseal_tagged {
 void moteseal_session_tag(moteseal_mote *mote, uint8_t *out, uint8_t size, const uint8_t *key,
                           const moteseal_tagged *tagged);
 
+/* A tag under the node's own key. False if storage fails, and the tag is then worthless. */
+bool moteseal_session_node_tag(moteseal_mote *mote, uint8_t *out, const moteseal_tagged *tagged);
+
 #endif

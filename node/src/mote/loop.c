@@ -7,11 +7,13 @@
 #include "../mesh/outbox.h"
 #include "../mesh/tree.h"
 #include "../store/membership.h"
+#include "handshake.h"
 #include "moteseal/wipe.h"
 #include "parts.h"
 
 #define DEFAULT_LATENCY_MS UINT32_C(900000)
 #define LONGEST_SLEEP_MS (UINT32_C(1) << 30)
+#define SINK_PROOF_SIZE 7U     /* odd, which tells it from the path */
 #define COPIES_OF_A_COMMAND 3U /* nothing else repeats its first hop */
 
 void moteseal_mote_defaults(moteseal_mote_config *config)
@@ -66,14 +68,27 @@ moteseal_status moteseal_sink_start(moteseal_mote *sink, const moteseal_mote_con
     return status;
 }
 
-/* The station answers an offer or a status along the path that it came by. */
+/* Neighbours that lack the new key hear its beacons as a stranger's, and so come to its notice. */
+static void take_grant(moteseal_mote *mote, const uint8_t *grant, uint8_t size)
+{
+    moteseal_mesh *mesh = &mote->mesh;
+    if (size == 1 + MOTESEAL_GRANT_SIZE &&
+        moteseal_membership_take_grant(mesh->node, &grant[1], mesh->link.key)) {
+        moteseal_tree_hurry(mesh, 0);
+        if (mote->role != NULL) {
+            mote->role->take(mote, grant, size, MOTESEAL_EVERYONE);
+        }
+    }
+}
+
+/* The station replies to an offer, a status or a stranger along the path that it came by. */
 static void relay_up(moteseal_mote *mote, uint8_t *message, uint8_t size)
 {
     moteseal_mesh *mesh = &mote->mesh;
     if (size < UP_BODY || !moteseal_tree_admits(mesh, &message[UP_RANK])) {
         return;
     }
-    if (message[0] == KIND_OFFER || message[0] == KIND_STATUS) {
+    if (message[0] == KIND_OFFER || message[0] == KIND_STATUS || message[0] == KIND_STRANGER) {
         if (size > MOTESEAL_MESSAGE_MAX - ADDRESS_SIZE) {
             return;
         }
@@ -96,6 +111,11 @@ static moteseal_status relay_down(moteseal_mote *mote, uint8_t *message, uint8_t
         moteseal_half_decode(&message[DOWN_ROUTE]) != mote->mesh.address) {
         return MOTESEAL_BAD_INPUT;
     }
+    const bool is_grant = message[body] == KIND_GRANT;
+    if (hops == 1 && is_grant) {
+        take_grant(mote, &message[body], (uint8_t)(size - body));
+        return MOTESEAL_OK;
+    }
     if (hops == 1) {
         if (mote->role == NULL) {
             return MOTESEAL_BAD_INPUT;
@@ -107,7 +127,11 @@ static moteseal_status relay_down(moteseal_mote *mote, uint8_t *message, uint8_t
     rest[0] = KIND_DOWN;
     rest[DOWN_HOPS] = (uint8_t)(hops - 1);
     const uint16_t next = moteseal_half_decode(&rest[DOWN_ROUTE]);
-    return moteseal_outbox_add(&mote->mesh.queue, next, rest, size - ADDRESS_SIZE) != NULL
+    if (hops == 2 && is_grant) {
+        rest = &message[body]; /* a stranger takes no route, and joins no fragments */
+    }
+    return moteseal_outbox_add(&mote->mesh.queue, next, rest, (size_t)(message + size - rest)) !=
+                   NULL
                ? MOTESEAL_OK
                : MOTESEAL_NO_ROOM;
 }
@@ -128,6 +152,8 @@ void moteseal_mote_receive(moteseal_mote *mote, const uint8_t *frame, size_t siz
         relay_up(mote, message, whole);
     } else if (message[0] == KIND_DOWN) {
         (void)relay_down(mote, message, whole);
+    } else if (message[0] == KIND_GRANT) {
+        take_grant(mote, message, whole);
     } else if (message[0] >= KIND_COMMANDS_END) {
         moteseal_tree_receive(&mote->mesh, sender, message, whole);
     } else if (mote->services[SERVICE_COMMANDS] != NULL) {
@@ -162,15 +188,31 @@ moteseal_status moteseal_sink_take(moteseal_mote *sink, const uint8_t *message, 
     return MOTESEAL_OK;
 }
 
-/* The message stays in the queue until the next poll, so that the action can point to it. */
-static void hand_over(moteseal_queue *queue, moteseal_action *action)
+/* A sink makes no offer, so this is how the station learns that it is one, and has its keys. */
+static void add_proof(moteseal_mote *sink, moteseal_queued *status)
 {
+    uint8_t tag[MESSAGE_TAG_SIZE];
+    const moteseal_tagged tagged = {LABEL_SINK, &status->message[UP_BODY],
+                                    (uint8_t)(status->size - UP_BODY), NULL, 0};
+    if (moteseal_session_node_tag(sink, tag, &tagged) &&
+        moteseal_outbox_grow(&sink->mesh.queue, status, SINK_PROOF_SIZE)) {
+        memcpy(&status->message[status->size - SINK_PROOF_SIZE], tag, SINK_PROOF_SIZE);
+    }
+}
+
+/* The message stays in the queue until the next poll, so that the action can point to it. */
+static void hand_over(moteseal_mote *sink, moteseal_action *action)
+{
+    moteseal_queue *queue = &sink->mesh.queue;
     moteseal_queued *entry = moteseal_outbox_find(queue, QUEUED_HELD);
     if (entry != NULL) {
         moteseal_outbox_remove(queue, entry);
     }
     for (entry = NULL; (entry = moteseal_outbox_next(queue, entry)) != NULL;) {
         if (entry->state == QUEUED_READY && moteseal_goes_up(entry->message[0])) {
+            if (entry->message[0] == KIND_STATUS) {
+                add_proof(sink, entry);
+            }
             entry->state = QUEUED_HELD;
             action->kind = MOTESEAL_UPLINK;
             action->bytes = entry->message;
@@ -196,7 +238,7 @@ moteseal_status moteseal_mote_poll(moteseal_mote *mote, uint32_t now_ms, motesea
 {
     moteseal_mesh *mesh = &mote->mesh;
     *action = (moteseal_action){.kind = MOTESEAL_SLEEP};
-    if (mote->config == NULL) {
+    if (mote->config == NULL || mesh->node->board == NULL) {
         return MOTESEAL_STORAGE_FAILED;
     }
     mesh->now_ms = now_ms;
@@ -208,7 +250,7 @@ moteseal_status moteseal_mote_poll(moteseal_mote *mote, uint32_t now_ms, motesea
         if (mote->role != NULL) {
             status = mote->role->step(mote, action);
         } else {
-            hand_over(&mesh->queue, action);
+            hand_over(mote, action);
         }
         if (action->kind == MOTESEAL_SLEEP && mesh->queue.used <= queued) {
             action->wait_ms = mesh->wait_ms;

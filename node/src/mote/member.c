@@ -16,6 +16,7 @@
 #define ROUNDS_TO_WAIT_OUT 16U
 
 #define BOTH_CARRIAGES 3U
+#define BATTERY_STEP_MV 20U
 
 static bool begins_round(moteseal_mote *mote)
 {
@@ -103,6 +104,12 @@ moteseal_status moteseal_mote_start(moteseal_mote *mote, const moteseal_mote_con
     }
     moteseal_wipe(membership, sizeof membership);
     return status;
+}
+
+void moteseal_mote_set_battery(moteseal_mote *mote, uint16_t millivolts)
+{
+    const uint16_t steps = millivolts / BATTERY_STEP_MV;
+    mote->battery = steps < UINT8_MAX ? (uint8_t)steps : UINT8_MAX;
 }
 
 uint8_t moteseal_mote_channels(const moteseal_mote *mote)

@@ -19,11 +19,12 @@ enum {
     STATUS_SERIAL = 8,
     STATUS_TICKS = 12,
     STATUS_ENERGY = 14,
-    STATUS_OLDEST = 15,
-    STATUS_DROPPED = 19,
-    STATUS_FIRST_DROPPED = 21,
-    STATUS_LAST_DROPPED = 25,
-    STATUS_TAG = 29,
+    STATUS_BATTERY = 15,
+    STATUS_OLDEST = 16,
+    STATUS_DROPPED = 20,
+    STATUS_FIRST_DROPPED = 22,
+    STATUS_LAST_DROPPED = 26,
+    STATUS_TAG = 30,
     STATUS_SIZE = STATUS_TAG + MESSAGE_TAG_SIZE,
 };
 
@@ -141,6 +142,7 @@ static void write_status(moteseal_mote *mote, uint8_t *status)
     moteseal_word_encode(&status[STATUS_SERIAL], ++session->asked.status.serial);
     moteseal_half_encode(&status[STATUS_TICKS], (uint16_t)mote->mesh.now_ms);
     status[STATUS_ENERGY] = mote->mesh.energy;
+    status[STATUS_BATTERY] = mote->battery;
     moteseal_word_encode(&status[STATUS_OLDEST], session->asked.status.oldest);
     moteseal_half_encode(&status[STATUS_DROPPED], backlog->dropped);
     moteseal_word_encode(&status[STATUS_FIRST_DROPPED],
@@ -344,10 +346,11 @@ void moteseal_session_receive(moteseal_mote *mote, const uint8_t *message, uint8
         session->misses = 0;
         session->ask_ms = mote->mesh.now_ms;
         session->awaits_reply = false;
-    } else if (message[0] == KIND_RENEWAL && has_asked &&
-               moteseal_handshake_is_renewal(mote, message, size)) {
+    } else if (message[0] == KIND_GRANT || (message[0] == KIND_RENEWAL && has_asked &&
+                                            moteseal_handshake_is_renewal(mote, message, size))) {
         /* An epoch that never began is not replaced at once, since each offer is costly. */
-        if (session->stage == STAGE_ESTABLISHED) {
+        if (session->stage == STAGE_ESTABLISHED || message[0] == KIND_GRANT) {
+            session->resends = false;
             session->ask_ms = moteseal_mesh_after(&mote->mesh, RESEND_GAP_MS);
             session->awaits_reply = false;
         }

@@ -7,7 +7,7 @@
 
 MOTESEAL_MUST_USE moteseal_status moteseal_session_step(moteseal_mote *mote);
 
-/* Takes an answer, an acknowledgement or a renewal. */
+/* Takes an answer, an acknowledgement, a renewal, or a grant that the node has accepted. */
 void moteseal_session_receive(moteseal_mote *mote, const uint8_t *message, uint8_t size);
 
 /* Whether samples can be sent. */

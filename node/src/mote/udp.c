@@ -2,6 +2,7 @@
 
 #include "../base/libc.h"
 #include "../mesh/frames.h"
+#include "../mesh/messages.h"
 #include "../mesh/timers.h"
 #include "../mesh/tree.h"
 
@@ -122,6 +123,10 @@ static void transmit(moteseal_udp *link, const moteseal_action *frame, uint32_t 
             send_to(link, &link->named, frame);
         }
     }
+    if (peer == NULL && frame->bytes[FRAME_FRAGMENT_AT] == KIND_GRANT &&
+        is_distant(&link->stranger)) {
+        send_to(link, &link->stranger, frame);
+    }
     if (is_broadcast) {
         send_to_distant_peers(link, frame, now_ms);
     }
@@ -213,8 +218,12 @@ void moteseal_udp_receive(moteseal_udp *link, const moteseal_udp_endpoint *from,
     }
     moteseal_mesh *mesh = &link->mote->mesh;
     moteseal_fragment frame;
-    if (!moteseal_frame_read(mesh, bytes, size, &frame) ||
-        !moteseal_frame_is_authentic(mesh, bytes, (uint8_t)size)) {
+    if (!moteseal_frame_read(mesh, bytes, size, &frame)) {
+        return;
+    }
+    if (!moteseal_frame_is_authentic(mesh, bytes, (uint8_t)size)) {
+        link->stranger = *from;
+        moteseal_mote_receive(link->mote, bytes, size, now_ms); /* it may need or bring a grant */
         return;
     }
     mesh->now_ms = now_ms;

@@ -12,6 +12,7 @@
 #define COUNTER_MIN_BANK_SIZE 96U /* eight slots */
 #define LEDGER_MIN_BANK_SIZE 512U /* two slots */
 #define VAULT_MIN_BANK_SIZE 160U  /* eight slots */
+#define GRANT_MIN_BANK_SIZE 72U   /* two slots */
 
 static size_t whole_pages(const moteseal_board *board, size_t size)
 {
@@ -96,4 +97,35 @@ moteseal_status moteseal_map_vault(const moteseal_board *board, moteseal_record 
     return status == MOTESEAL_OK
                ? advance(board, record, VAULT_MIN_BANK_SIZE, MOTESEAL_VAULT_RECORD_SIZE)
                : status;
+}
+
+/* The first page is never erased, so on flash it takes the membership if it has room. */
+static bool first_page_has_membership(const moteseal_board *board)
+{
+    return board->page_size >= HEADER_SIZE + MOTESEAL_MEMBERSHIP_SIZE;
+}
+
+size_t moteseal_map_membership(const moteseal_board *board)
+{
+    moteseal_record vault;
+    if (first_page_has_membership(board)) {
+        return HEADER_SIZE;
+    }
+    return moteseal_map_vault(board, &vault) == MOTESEAL_OK ? vault.start + 2 * vault.bank_size
+                                                            : board->storage_size;
+}
+
+moteseal_status moteseal_map_grant(const moteseal_board *board, moteseal_record *record)
+{
+    const moteseal_status status = moteseal_map_vault(board, record);
+    if (status == MOTESEAL_OK) {
+        const size_t vault_start = record->start;
+        if (!first_page_has_membership(board)) {
+            record->start += whole_pages(board, MOTESEAL_MEMBERSHIP_SIZE);
+        }
+        if (advance(board, record, GRANT_MIN_BANK_SIZE, MOTESEAL_GRANT_SIZE) != MOTESEAL_OK) {
+            record->start = vault_start;
+        }
+    }
+    return status;
 }

@@ -24,4 +24,16 @@ MOTESEAL_MUST_USE moteseal_status moteseal_map_ledger(const moteseal_board *boar
 MOTESEAL_MUST_USE moteseal_status moteseal_map_vault(const moteseal_board *board,
                                                      moteseal_record *record);
 
+#define MOTESEAL_MEMBERSHIP_SIZE 160U
+
+/* Where an export's membership lies. It may be beyond the end. */
+size_t moteseal_map_membership(const moteseal_board *board);
+
+#define MOTESEAL_GRANT_SIZE 28U
+
+/* The same as the others, for a mesh's latest grant. It follows the vault and the membership. Where
+ * the storage ends there, it takes the vault's banks, which then serve nothing else. */
+MOTESEAL_MUST_USE moteseal_status moteseal_map_grant(const moteseal_board *board,
+                                                     moteseal_record *record);
+
 #endif

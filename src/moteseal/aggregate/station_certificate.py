@@ -17,13 +17,17 @@ _PURPOSE = x509.ExtendedKeyUsage([x509.ObjectIdentifier(f"{OID_ARC}.258")])
 
 
 def certify_station(
-    key: ec.EllipticCurvePublicKey, ca: x509.Certificate, ca_key: ec.EllipticCurvePrivateKey
+    key: ec.EllipticCurvePublicKey,
+    ca: x509.Certificate,
+    ca_key: ec.EllipticCurvePrivateKey,
+    serial: int | None = None,
 ) -> bytes:
     """In DER. It lasts as long as `ca`, so that a site needs no renewal."""
     issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key())
     start, end = ca.not_valid_before_utc, ca.not_valid_after_utc
+    serial = serial or x509.random_serial_number()
     builder = (
-        x509.CertificateBuilder(ca.subject, _SUBJECT, key, x509.random_serial_number(), start, end)
+        x509.CertificateBuilder(ca.subject, _SUBJECT, key, serial, start, end)
         .add_extension(_PURPOSE, critical=True)
         .add_extension(issuer, critical=False)
     )

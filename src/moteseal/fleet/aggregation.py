@@ -8,7 +8,7 @@ from pathlib import Path
 from moteseal.aggregate.channels import Channel
 from moteseal.aggregate.station_certificate import certify_station
 from moteseal.errors import InputError, naming
-from moteseal.fleet import rounds
+from moteseal.fleet import editions, rounds
 from moteseal.fleet.clustering import Clustering
 from moteseal.fleet.crls import check_follows
 from moteseal.fleet.exports import require_header, station_header
@@ -18,7 +18,7 @@ from moteseal.fleet.meanings import Meanings, channels_of
 from moteseal.fleet.network import check_speed
 from moteseal.fleet.registry import Registry
 from moteseal.fleet.store import Store
-from moteseal.fleet.users import last_revocation
+from moteseal.fleet.users import all_users, last_revocation
 from moteseal.keys import PublicKey
 from moteseal.keys.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.mesh.membership import Channels, check_channels
@@ -152,6 +152,10 @@ class Aggregation:
                 cluster_of=Clustering(registry).seats(),
                 network_id=master.network_id,
                 revocation=last_revocation(registry).sequence,
+                edition=master.grant(unrevoked),
+                master=registry.master()[0],
+                users={user.signer: user.name for user in all_users(registry)},
+                witness=editions.witness_of(master, authority),
             )
 
     def export_site(self, path: Path) -> Site:
@@ -163,6 +167,30 @@ class Aggregation:
                     _check_follows(site, old)
             site.save(path)
         return site
+
+    def recover(self, path: Path, stolen: Iterable[str] = ()) -> Site:
+        """Revokes the `stolen` nodes, makes new keys for the mesh, and exports the site that hands
+        them out to all the others."""
+        with files.locked(path.parent):
+            old = self._recall(path)
+            with naming(path):
+                if old is None and path.exists():
+                    raise InputError("it is not an intact file of this site")
+                if old:
+                    _check_follows(self.site(), old)
+            with self._store.writing() as registry:
+                for name in stolen:
+                    registry.revoke(registry.existing(name).public_key)
+                editions.begin_next(self._store, registry)
+                Clustering(registry).settle()
+            site = self.site()
+            site.save(path)
+        return site
+
+    def members(self) -> set[str]:
+        """The nodes that are not revoked, and were exported with a membership of the mesh."""
+        with self._store.reading() as registry:
+            return Meanings(registry).members()
 
     def _recall(self, path: Path) -> Site | None:
         """Any earlier export there. Its channels are kept, since a restore may have lost them."""
@@ -181,6 +209,8 @@ def _check_follows(site: Site, old: Site) -> None:
     """A fleet that comes from an older copy must not take its station back with it."""
     if site.crl is not None and old.crl is not None:
         check_follows(site.crl, old.crl)
+    if site.edition_number < old.edition_number:
+        raise InputError("it has newer keys than this fleet; see `fleet restore --help`")
     if site.schedules[: len(old.schedules)] != old.schedules:
         raise InputError("it has rounds that this fleet lacks; see `fleet restore --help`")
 

@@ -20,7 +20,7 @@ from moteseal.certificates import (
 )
 from moteseal.certificates.revoked_serials import RevokedSerials
 from moteseal.errors import InputError, naming
-from moteseal.fleet import rounds
+from moteseal.fleet import editions, rounds
 from moteseal.fleet.backup_file import Backup, encode_backup, load_backup
 from moteseal.fleet.certifying import serials_since
 from moteseal.fleet.clustering import Clustering
@@ -65,11 +65,13 @@ def restore(
             seen = [each.serial_number for each in load_folder(crl.parent / "certs")] if crl else []
             if site:
                 exported = _own_site(store, registry, site)
+                registry.raise_edition(exported.edition_number)
                 rounds.catch_up(registry, exported.schedules)
                 Meanings(registry).remember(exported.channels_by_digest.values())
                 later += [] if exported.crl is None else [exported.crl]
                 seen += exported.serials.values()
             _revoke_again(store, registry, later, seen)
+            editions.replace_if_revoked(store, registry)
             end_every_key(store, registry)
 
 

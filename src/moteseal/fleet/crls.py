@@ -23,10 +23,12 @@ def sign_next_crl(
     later: Sequence[Crl] = (),
     forgotten: Iterable[range] = (),
     seen: Iterable[int] = (),
+    also: Iterable[int] = (),
 ) -> Crl:
     """After a restore, it also follows the `later` CRLs, and revokes the `forgotten` serials.
 
-    Other software ignores ranges, so the `seen` serials that lie in one are also listed.
+    Other software ignores ranges, so the `seen` serials that lie in one are also listed. Those in
+    `also` are no node's, and are listed from now on.
     """
     old = registry.crl()
     if days is None:
@@ -35,6 +37,7 @@ def sign_next_crl(
     earlier = (old, *later)
     ranges, now = (*ranges_of(old), *forgotten), datetime.now(UTC)
     times = {serial: now for serial in seen if any(serial in each for each in ranges)}
+    times |= dict.fromkeys(also, now)
     times |= registry.revocations()
     times |= {entry.serial_number: entry.revocation_date_utc for crl in earlier for entry in crl}
     number = max(map(crl_number, earlier))

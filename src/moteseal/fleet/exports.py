@@ -81,7 +81,7 @@ class Placement:
     """What an image may need to know of a board's storage."""
 
     page_size: int | None = None
-    """None suits EEPROM, and flash with pages of 268 bytes or more."""
+    """None suits EEPROM, and flash with pages of 288 bytes or more."""
     address: int = 0
     """For Intel HEX."""
 

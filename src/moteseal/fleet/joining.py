@@ -2,6 +2,7 @@
 
 from moteseal.errors import InputError
 from moteseal.fleet import rounds
+from moteseal.fleet.clustering import Clustering
 from moteseal.fleet.meanings import Meanings
 from moteseal.fleet.registry import Node, Registry
 from moteseal.fleet.store import Store
@@ -27,13 +28,15 @@ def membership_of(
         return None
     check_address(node.address)
     master = store.master(registry)
-    pan, network_key = mesh_of(master.station_secret())
     return Membership(
-        pan,
+        mesh_of(master.station_secret())[0],
         node.address,
-        network_key,
+        master.network_key(),
         rounds.period_of(registry),
         master.station_key(node),
         meanings.export(node),
         network_id=master.network_id,
+        cluster=Clustering(registry).seats().get(node.address),
+        edition=master.edition,
+        root_key=master.root_key(node),
     )

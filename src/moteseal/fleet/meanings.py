@@ -61,6 +61,9 @@ class Meanings:
         text = self._run(query, (digest,)).scalar()
         return None if text is None else _parse(text)
 
+    def members(self) -> set[str]:
+        return {name for _, name, _ in self._run(_LAST_EXPORTS)}
+
     def outdated(self) -> list[str]:
         """The nodes whose last export has other channels than they should now have."""
         declared = self.declared()

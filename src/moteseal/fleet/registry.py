@@ -42,7 +42,7 @@ _keys = _table(
 )
 _certificates = _table("certificates", "id", "key_id", "der")
 _crl = _table("crl", "der")
-_master = _table("master", "point", "sealed_secret")
+_master = _table("master", "point", "sealed_secret", "edition")
 
 _HISTORY = (
     sql.select(_nodes.c.name, _keys, _certificates.c.der)
@@ -207,6 +207,13 @@ class Registry:
     def add_master(self, key: PublicKey, sealed_secret: bytes) -> None:
         values = {"point": key.point, "sealed_secret": sealed_secret}
         self.connection.execute(sql.insert(_master), values)
+
+    def edition(self) -> int:
+        """Of the mesh's keys: the time of the latest recovery, or 0."""
+        return int(self.connection.scalar(sql.select(_master.c.edition)) or 0)
+
+    def raise_edition(self, edition: int) -> None:
+        self.connection.execute(sql.update(_master).values(edition=max(edition, self.edition())))
 
     def image(self) -> bytes:
         """The whole database file, as this transaction sees it."""

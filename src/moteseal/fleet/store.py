@@ -81,7 +81,7 @@ class Store:
 
     def master(self, registry: Registry) -> Master:
         public, sealed = registry.master()
-        return Master(self.authority.unseal(sealed, public))
+        return Master(self.authority.unseal(sealed, public), registry.edition())
 
     def _lineage(self) -> Lineage:
         return Lineage.of(self.directory, self.directory / CERTIFICATE)

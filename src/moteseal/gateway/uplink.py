@@ -349,7 +349,7 @@ class Uplink:
 
 
 def _is_request(message: bytes) -> bool:
-    return message[0] in (wire.OFFER, wire.STATUS)
+    return message[0] in wire.REQUESTS
 
 
 def _call_back(callback: Callable[..., object], *arguments: object) -> None:

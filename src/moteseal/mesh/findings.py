@@ -70,4 +70,6 @@ class Findings:
     left_out: dict[int, Refusal] = field(default_factory=dict)  # entries, by address
     gaps: list[Gap] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    members: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """The paths of the nodes that have proved to have their present keys. A sink's is empty."""
     replies: list[bytes] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 import struct
 import zlib
 from collections.abc import Sequence
@@ -18,17 +19,19 @@ from moteseal.native import lib
 from moteseal.report import check_name, check_unit
 
 VERSION = 1
-SIZE = 140
+SIZE = 160
 KEY_SIZE = 16
 DIGEST_SIZE = 16
 ADDRESSES = range(0xFFFE)  # 802.15.4 keeps the last two
 SINK_ADDRESS = ADDRESSES[-1]  # for a sink that is no node of the fleet
 
-_FIELDS = struct.Struct(">BBHHxBI16s16s16s64s10sxx")
+_FIELDS = struct.Struct(">BBHHxBI16s16s16s64s10sHI16s")
 _HEADER_SIZE = 128
 _BANK_SIZES = (96, 512, 160)  # of the counter, the ledger and the vault
+_KEY_INDEX = 1
+_NO_CLUSTER = 0xFFFF
 _EXACT = Context(prec=1000, traps=[DivisionByZero, Inexact, InvalidOperation])
-_USUAL_PAGE_SIZES = (0, 512)  # the second stands for all from 268 bytes on
+_USUAL_PAGE_SIZES = (0, 512)  # the second stands for all from 288 bytes on
 
 Channels = tuple[Channel, ...]
 
@@ -100,23 +103,26 @@ class Membership:
     period: timedelta
     node_key: bytes = field(default=bytes(KEY_SIZE), repr=False)
     channels: Sequence[Channel] = ()
-    key_index: int = 1
     network_id: bytes = bytes(NETWORK_ID_SIZE)  # of the fleet's commands
+    cluster: int | None = None
+    edition: int = 0  # of the network key and the node key
+    root_key: bytes = field(default_factory=lambda: secrets.token_bytes(KEY_SIZE), repr=False)
+    """It opens grants. By default nobody else has it, so the keys can never change."""
 
     def __post_init__(self) -> None:
         if self.pan not in ADDRESSES or self.address not in ADDRESSES:
             raise InputError(f"a PAN or an address is from 0 to {ADDRESSES[-1]}")
-        if len(self.network_key) != KEY_SIZE or len(self.node_key) != KEY_SIZE:
+        if {len(self.network_key), len(self.node_key), len(self.root_key)} != {KEY_SIZE}:
             raise InputError(f"a mesh's keys have {KEY_SIZE} bytes")
-        if not 1 <= self.key_index <= 255:
-            raise InputError("the network key's index is from 1 to 255")
+        if self.cluster is not None and self.cluster not in range(_NO_CLUSTER):
+            raise InputError(f"a mesh's clusters have numbers below {_NO_CLUSTER:,}")
         check_channels(self.channels)
         period_ms(self.period)
 
     def image(self) -> bytes:
         fields = _FIELDS.pack(
             VERSION,
-            self.key_index,
+            _KEY_INDEX,
             self.pan,
             self.address,
             len(self.channels),
@@ -126,6 +132,9 @@ class Membership:
             channels_digest(self.channels),
             b"".join(struct.pack(">ii", c.lowest, c.highest) for c in self.channels),
             self.network_id,
+            _NO_CLUSTER if self.cluster is None else self.cluster,
+            self.edition,
+            self.root_key,
         )
         return fields + zlib.crc32(fields).to_bytes(4)
 
@@ -147,6 +156,8 @@ class Stored(NamedTuple):
     period: timedelta
     has_channels: bool
     digest: bytes
+    edition: int
+    root_key: bytes
 
 
 def stored_membership(storage: bytes, page_size: int) -> Stored | None:
@@ -154,10 +165,10 @@ def stored_membership(storage: bytes, page_size: int) -> Stored | None:
     image = storage[offset(page_size) :][:SIZE]
     if image[_FIELDS.size :] != zlib.crc32(image[: _FIELDS.size]).to_bytes(4):
         return None
-    version, _, _, _, count, milliseconds, _, node_key, digest, _, _ = _FIELDS.unpack_from(image)
+    version, _, _, _, count, ms, _, node_key, digest, *_, edition, root = _FIELDS.unpack_from(image)
     if version != VERSION:
         raise InputError(f"the membership has version {version}, which needs a newer moteseal")
-    return Stored(node_key, timedelta(milliseconds=milliseconds), count > 0, digest)
+    return Stored(node_key, timedelta(milliseconds=ms), count > 0, digest, edition, root)
 
 
 def offset(page_size: int) -> int:

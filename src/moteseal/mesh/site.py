@@ -19,7 +19,8 @@ from moteseal.aggregate.channels import Channel
 from moteseal.certificates import parse_certificate, parse_crl, to_der
 from moteseal.command.wire import NETWORK_ID_SIZE
 from moteseal.errors import InputError, naming
-from moteseal.keys import SecretKey, find_curve
+from moteseal.keys import PublicKey, SecretKey, find_curve
+from moteseal.mesh.grants import GRANT_SIZE, Edition
 from moteseal.mesh.membership import (
     ADDRESSES,
     KEY_SIZE,
@@ -29,6 +30,7 @@ from moteseal.mesh.membership import (
     check_channels,
 )
 from moteseal.mesh.schedule import Schedule, renumbered
+from moteseal.mesh.statements import Witness
 from moteseal.mesh.station import MeshStation
 from moteseal.support import files
 
@@ -71,6 +73,13 @@ class Site:
     """Of the fleet's commands. A file of version 1 has none."""
     revocation: int = 0
     """The number of the latest revocation of users."""
+    edition: Edition | None = None
+    """Of the node keys, after a recovery."""
+    master: PublicKey | None = None
+    """Commands are checked with it. A file of version 1 lacks this and the next two."""
+    users: Mapping[int, str] = field(default_factory=dict)
+    """By signer."""
+    witness: Witness | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         _ = self.schedules
@@ -92,16 +101,26 @@ class Site:
         return mesh_of(self.secret)[0]
 
     @property
+    def edition_number(self) -> int:
+        return self.edition.number if self.edition else 0
+
+    @property
     def network_key(self) -> bytes:
-        return mesh_of(self.secret)[1]
+        return self.edition.network_key if self.edition else mesh_of(self.secret)[1]
 
     def mesh_station(self) -> MeshStation:
         return MeshStation(
-            self.secret, self.node_keys, self.channels_by_digest, self.schedules, self.revocation
+            self.secret,
+            self.node_keys,
+            self.channels_by_digest,
+            self.schedules,
+            self.revocation,
+            grants=self.edition.grants if self.edition else {},
         )
 
     def membership(self, address: int) -> Membership:
-        """As an export of that node would have had it, when the site was exported."""
+        """As an export of that node would have had it, when the site was exported, but for the
+        root key. So no recovery reaches a node that runs on this."""
         return Membership(
             self.pan,
             address,
@@ -110,6 +129,8 @@ class Site:
             self.node_keys[address],
             self.channels.get(address, ()),
             network_id=self.network_id,
+            cluster=self.cluster_of.get(address),
+            edition=self.edition_number,
         )
 
     def receipt_key(self) -> ec.EllipticCurvePrivateKey:
@@ -147,7 +168,7 @@ def receipt_key_of(secret: SecretKey) -> ec.EllipticCurvePrivateKey:
 
 
 def mesh_of(secret: SecretKey) -> tuple[int, bytes]:
-    """The PAN and the network key."""
+    """The PAN, and the network key until the first recovery."""
     pan = int.from_bytes(_derive(secret, b"mesh pan", 8)) % len(ADDRESSES)
     return pan, _derive(secret, b"mesh network key 1", KEY_SIZE)
 
@@ -213,6 +234,10 @@ def _encode(site: Site) -> dict[str, object]:
         "certificate": site.certificate.hex() if site.certificate else None,
         "network": site.network_id.hex(),
         "revocation": site.revocation,
+        "edition": site.edition and _encode_edition(site.edition),
+        "master": site.master and site.master.point.hex(),
+        "users": list(site.users.items()),
+        "witness": site.witness and [site.witness.key.scalar.hex(), site.witness.certificate.hex()],
         "schedules": [
             [each.origin.isoformat(), each.period // _MICROSECOND, each.first_round]
             for each in site.schedules
@@ -226,6 +251,19 @@ def _encode(site: Site) -> dict[str, object]:
     }
 
 
+def _encode_edition(edition: Edition) -> dict[str, object]:
+    grants = [[address, grant.hex()] for address, grant in edition.grants.items()]
+    return {"number": edition.number, "network_key": edition.network_key.hex(), "grants": grants}
+
+
+def _decode_edition(content: Any) -> Edition:
+    grants = {address: bytes.fromhex(grant) for address, grant in content["grants"]}
+    key = bytes.fromhex(content["network_key"])
+    if len(key) != KEY_SIZE or {*map(len, grants.values())} - {GRANT_SIZE}:
+        raise ValueError("not of its size")
+    return Edition(content["number"], key, grants)
+
+
 def _upgraded(content: Any) -> dict[str, object]:
     """Version 1 gave channels only to the members of clusters."""
     seats = {
@@ -235,7 +273,8 @@ def _upgraded(content: Any) -> dict[str, object]:
     }
     nodes = [[*row, *seats.get(row[0], (None, None))] for row in content["nodes"]]
     lacking = {"certificate": None, "network": "00" * NETWORK_ID_SIZE, "revocation": 0}
-    return {**content, **lacking, "exported": 0, "nodes": nodes}
+    lacking |= dict.fromkeys(["edition", "master", "witness"])
+    return {**content, **lacking, "users": [], "exported": 0, "nodes": nodes}
 
 
 def _decode(content: Any) -> Site:
@@ -246,8 +285,9 @@ def _decode(content: Any) -> Site:
     ]
     *earlier, current = renumbered(schedules)
     nodes, ca, crl, certificate = (content[key] for key in ("nodes", "ca", "crl", "certificate"))
+    master, witness = content["master"], content["witness"]
     return Site(
-        secret=SecretKey.from_number("p256", int(content["secret"], 16)),
+        secret=_scalar(content["secret"]),
         node_keys={address: bytes.fromhex(key) for address, _, key, _, _, _ in nodes if key},
         names={address: name for address, name, *_ in nodes},
         origin=current.origin,
@@ -263,18 +303,34 @@ def _decode(content: Any) -> Site:
         cluster_of={address: number for address, *_, number in nodes if number is not None},
         network_id=bytes.fromhex(content["network"]),
         revocation=content["revocation"],
+        edition=None if content["edition"] is None else _decode_edition(content["edition"]),
+        master=None if master is None else PublicKey.decode("p256", bytes.fromhex(master)),
+        users=dict(content["users"]),
+        witness=None
+        if witness is None
+        else Witness(_scalar(witness[0]), bytes.fromhex(witness[1])),
     )
+
+
+def _scalar(text: str) -> SecretKey:
+    return SecretKey.from_number("p256", int(text, 16))
 
 
 def _checked(site: Site) -> Site:
     """Raises what `_decode` does, for values that would otherwise fail only when they are used."""
-    numbers = [*site.names, *site.cluster_of.values(), site.revocation]
+    numbers = [
+        *site.names,
+        *site.users,
+        *site.cluster_of.values(),
+        site.revocation,
+        site.edition_number,
+    ]
     numbers += [schedule.first_round for schedule in site.schedules]
     if not all(type(number) is int and 0 <= number < 1 << 32 for number in numbers):
         raise ValueError("not a number")
     if len(site.network_id) != NETWORK_ID_SIZE or {*map(len, site.node_keys.values())} - {KEY_SIZE}:
         raise ValueError("not of its size")
-    texts = list(site.names.values())
+    texts = [*site.names.values(), *site.users.values()]
     for channels in site.channels_by_digest.values():
         check_channels(channels)
         texts += [text for channel in channels for text in (channel.name, channel.unit)]

@@ -30,7 +30,7 @@ _KEY_CHECK = 0x05  # a label that no node uses
 _HIGHEST_COUNTER = (1 << 48) - 1
 _MILLISECOND = timedelta(milliseconds=1)
 
-ForStation = wire.Offer | wire.Status | wire.Readings
+ForStation = wire.Offer | wire.Status | wire.Readings | wire.Stranger
 Records = Mapping[int, NodeRecord]
 
 
@@ -38,7 +38,7 @@ def addresses_of(message: ForStation) -> list[int]:
     """In the order in which to lock them."""
     if isinstance(message, wire.Readings):
         return sorted(entry.address for entry in message.entries)
-    return [message.address]
+    return [] if isinstance(message, wire.Stranger) else [message.address]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class MeshStation:
     schedules: Sequence[Schedule]  # oldest first
     revocation: int = 0  # the number of the latest revocation of users
     random_bytes: Callable[[int], bytes] = secrets.token_bytes
+    grants: Mapping[int, bytes] = field(default_factory=dict, repr=False)  # after a recovery
 
     def receive(self, message: ForStation, records: Records, now: datetime) -> Findings:
         """`now` is the station's own time, never the gateway's, since nodes set clocks by it."""
@@ -57,10 +58,15 @@ class MeshStation:
             findings.refusal = self._open(message, records, findings)
         elif message.address not in self.node_keys:
             findings.refusal = Refusal.UNKNOWN_NODE
+        elif isinstance(message, wire.Stranger):
+            self._grant(message.address, message.path, findings)
         elif isinstance(message, wire.Offer):
             findings.refusal = self._answer(message, records[message.address], now, findings)
         else:
             findings.refusal = self._acknowledge(message, records[message.address], now, findings)
+        if findings.refusal and isinstance(message, wire.Request):
+            # Its mesh may have the old keys. They change from the sink outwards.
+            self._grant(message.path[-1], (), findings)
         return findings
 
     def take_batch(self, address: int, batch: Batch, record: NodeRecord) -> Findings:
@@ -87,6 +93,11 @@ class MeshStation:
     def _schedule_at(self, now: datetime) -> Schedule:
         begun = (each for each in reversed(self.schedules) if each.origin <= now)
         return next(begun, self.schedules[0])
+
+    def _grant(self, address: int, path: wire.Path, findings: Findings) -> None:
+        """Anyone may have one, since only its node can open it."""
+        if address in self.grants and address in self.node_keys:
+            findings.replies.append(wire.down(address, path, self.grants[address]))
 
     def _key_check(self, address: int) -> bytes | None:
         key = self.node_keys.get(address)
@@ -153,6 +164,9 @@ class MeshStation:
         epoch.serial = status.serial
         record.heard_round, record.energy, record.path = round_, status.energy, status.path
         record.settle(status.oldest)
+        findings.members[address] = status.path
+        if (sink_key := self.node_keys.get(status.path[-1])) and status.came_through(sink_key):
+            findings.members[status.path[-1]] = ()
         findings.changed.add(address)
         offset_ms = (now - schedule.time_of(round_)) // _MILLISECOND
         seconds = math.ceil(now.timestamp())

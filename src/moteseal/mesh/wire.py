@@ -10,9 +10,11 @@ from cryptography.hazmat.primitives.cmac import CMAC
 
 from moteseal.errors import InputError
 
-OFFER, STATUS, READINGS, LONE_READINGS, PIECE, NOTICE = range(0x68, 0x6E)
-DOWN, ANSWER, ACKNOWLEDGEMENT, RENEWAL, FETCH = range(0x70, 0x75)
+OFFER, STATUS, READINGS, LONE_READINGS, PIECE, NOTICE, OUTCOME, STRANGER = range(0x68, 0x70)
+DOWN, ANSWER, ACKNOWLEDGEMENT, RENEWAL, FETCH, GRANT, RECALL, INQUIRY, LOOKUP = range(0x70, 0x79)
+REQUESTS = (OFFER, STATUS, STRANGER, INQUIRY, LOOKUP)  # each is worth only a prompt reply
 _SEAL, _PAD, _SECRET, _EPOCH = range(1, 5)
+_SINK = 9
 
 MESSAGE_MAX = 208
 TAG_SIZE = 8
@@ -25,11 +27,14 @@ UNDATED = 1 << 30  # rounds from here on were counted by a node that had no time
 PERIODS_MS = range(16, (1 << 29) + 1)
 SCHEDULE = struct.Struct(">IIHI")  # first round, its start in seconds and ms, and period in ms
 
+_UPWARD = range(0x66, DOWN)
 _HOPS_MAX = 64
 _IV_SIZE = 3
+_SINK_PROOF_SIZE = 7
+_BATTERY_STEP_MV = 20
 _SAMPLE_SIZES = range(1, 17)
 _OFFER = struct.Struct(">HB6s16s32s")
-_STATUS = struct.Struct(">H4sIHBIHII")
+_STATUS = struct.Struct(">H4sIHBBIHII")
 _READINGS = struct.Struct(">xxI8s")
 _ENTRY = struct.Struct(">HB3s")
 _PIECE = struct.Struct(">xxHBB")
@@ -79,11 +84,18 @@ class Status(Request):
     epoch: bytes
     serial: int
     energy: int
+    battery_mv: int | None
     oldest: int
     """The number of the oldest sample that the node holds, or may yet take."""
     dropped: int
     first_dropped: int
     last_dropped: int
+    sink_proof: bytes
+
+    def came_through(self, sink_key: bytes) -> bool:
+        """Whether the last of its path has proved to be a sink with this node key."""
+        covered = self.body + self.tag + pack_path(self.path)
+        return compare_digest(self.sink_proof, cmac(sink_key, _SINK, covered)[:_SINK_PROOF_SIZE])
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +129,20 @@ class Notice:
     frame: bytes  # of the command protocol
 
 
-Message = Offer | Status | Readings | Piece | Notice
+@dataclass(frozen=True, slots=True)
+class Stranger:
+    """The path's first node has heard a frame from this address that was not authentic."""
+
+    address: int
+    path: Path
+
+
+Message = Offer | Status | Readings | Piece | Notice | Stranger
 
 
 def goes_up(message: bytes) -> bool:
     """Whether it is a mesh's message for the station or the gateway, of any version."""
-    return bool(message) and message[0] & 0xF8 == OFFER
+    return bool(message) and message[0] in _UPWARD
 
 
 def is_too_new(message: bytes) -> bool:
@@ -143,10 +163,17 @@ def parse(message: bytes) -> Message:
 
 def _request(message: bytes, size: int) -> tuple[int, bytes, bytes, Path]:
     body, tag = struct.unpack_from(f"xx{size}s{TAG_SIZE}s", message)
-    path = message[2 + size + TAG_SIZE :]
+    return message[0], body, tag, parse_path(message[2 + size + TAG_SIZE :])
+
+
+def pack_path(path: Path) -> bytes:
+    return struct.pack(f">{len(path)}H", *path)
+
+
+def parse_path(path: bytes) -> Path:
     if not 1 <= len(path) // 2 <= _HOPS_MAX:
         raise InputError(f"a mesh's request needs a path of 1 to {_HOPS_MAX} hops")
-    return message[0], body, tag, struct.unpack(f">{len(path) // 2}H", path)
+    return struct.unpack(f">{len(path) // 2}H", path)
 
 
 def _offer(message: bytes) -> Offer:
@@ -157,9 +184,25 @@ def _offer(message: bytes) -> Offer:
 
 
 def _status(message: bytes) -> Status:
-    request = _request(message, _STATUS.size)
-    address, epoch, serial, _ticks, *rest = _STATUS.unpack(request[1])
-    return Status(*request, address, epoch, serial, *rest)
+    has_proof = (len(message) - _STATUS.size) % 2  # all else is of even size
+    end = len(message) - has_proof * _SINK_PROOF_SIZE
+    request = _request(message[:end], _STATUS.size)
+    address, epoch, serial, _ticks, energy, steps, *rest = _STATUS.unpack(request[1])
+    oldest, dropped, first, last = rest
+    battery_mv = steps * _BATTERY_STEP_MV or None
+    return Status(
+        *request,
+        address,
+        epoch,
+        serial,
+        energy,
+        battery_mv,
+        oldest,
+        dropped,
+        first,
+        last,
+        message[end:],
+    )
 
 
 def _readings(message: bytes) -> Readings:
@@ -189,6 +232,10 @@ def _notice(message: bytes) -> Notice:
     return Notice(message[2:])
 
 
+def _stranger(message: bytes) -> Stranger:
+    return Stranger(int.from_bytes(message[2:4]), parse_path(message[4:]))
+
+
 _PARSERS: dict[int, Callable[[bytes], Message]] = {
     OFFER: _offer,
     STATUS: _status,
@@ -196,6 +243,7 @@ _PARSERS: dict[int, Callable[[bytes], Message]] = {
     LONE_READINGS: _readings,
     PIECE: _piece,
     NOTICE: _notice,
+    STRANGER: _stranger,
 }
 
 
@@ -222,9 +270,12 @@ def down(address: int, path: Sequence[int], body: bytes) -> bytes:
 
 
 def route_of(message: bytes) -> tuple[int, ...]:
-    """The sink that must be given a message from the station, each relay, and the node."""
+    """The sink that must be given a message from the station, each relay, and the node.
+
+    Only a grant can be for the sink itself.
+    """
     hops = message[1] if len(message) > 2 and message[0] == DOWN else 0
-    if hops < 2 or not 2 + 2 * hops < len(message) <= MESSAGE_MAX:
+    if hops < 1 or not 2 + 2 * hops < len(message) <= MESSAGE_MAX:
         raise InputError("not a message for a mesh")
     return struct.unpack_from(f">xx{hops}H", message)
 

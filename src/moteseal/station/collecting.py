@@ -21,6 +21,7 @@ from moteseal.station.messages import Receipt
 from moteseal.station.store import absences
 from moteseal.station.store.batch import Batch
 from moteseal.station.store.ledgers import Ledger
+from moteseal.station.store.members import note_members
 from moteseal.station.store.samples import Sample, store_samples
 from moteseal.wire.receipts import Status
 
@@ -29,7 +30,7 @@ _DETAILS = {
     Refusal.UNKNOWN_EPOCH: "the station lacks the epoch of {node}, which will agree a new one",
     Refusal.UNKNOWN_CHANNELS: "{node} was exported after the site; export the site again",
     Refusal.NOT_AUTHENTIC: "the message is not authentic",
-    Refusal.REVOKED: "the key of {node} is revoked",
+    Refusal.REVOKED: "the key of {node} is revoked, or was replaced by a recovery",
 }
 
 
@@ -55,6 +56,7 @@ class Collector:
         self._places: list[int] = []  # of each sample's message
         self._gaps: list[Gap] = []
         self._returned: list[str] = []
+        self._members: dict[int, wire.Path] = {}
 
     def take_batch(self, at: int, address: int, rows: SignedBatch, report: int | None) -> None:
         """For one that is verified. `report` is its ID, unless it was stored before."""
@@ -79,8 +81,11 @@ class Collector:
             self._intake.add_readings(at, count)
         absences.note_returned(connection, self._returned, self._batch.now)
         absences.add_gaps(connection, self._site, self._gaps, self._batch.now)
+        note_members(connection, self._site, self._members)
 
-    def _judge_request(self, at: int, request: wire.Request, findings: Findings) -> None:
+    def _judge_request(
+        self, at: int, request: wire.Request | wire.Stranger, findings: Findings
+    ) -> None:
         """One is never held: its reply travels only in its receipt, and its node asks again."""
         refusal, address = findings.refusal, request.address
         if refusal is Refusal.UNKNOWN_NODE and address in self._site.names:
@@ -119,6 +124,7 @@ class Collector:
             self._samples.append(Sample(reading, self._intake.arrivals[at], report))
             self._places.append(at)
         self._gaps += findings.gaps
+        self._members |= findings.members
         for fault in findings.faults:
             self._add_fault(fault)
 

@@ -51,8 +51,8 @@ class Sensor:
     def status(self, oldest_round: int, dropped: range = range(0)) -> bytes:
         self._serial += 1
         lost = len(dropped), dropped.start, max(dropped.stop - 1, 0)
-        fields = self.address, self._name, self._serial, 0, 255, 2 * oldest_round, *lost
-        return self._request(wire.STATUS, self._key, struct.pack(">H4sIHBIHII", *fields))
+        fields = self.address, self._name, self._serial, 0, 255, 0, 2 * oldest_round, *lost
+        return self._request(wire.STATUS, self._key, struct.pack(">H4sIHBBIHII", *fields))
 
     def pack(self, steps: Sequence[int]) -> bytes:
         size, ranges = slot_size(self.channels), [(c.lowest, c.highest) for c in self.channels]

@@ -52,7 +52,7 @@ FEATURES = {
     "mesh": Feature(
         "mote udp",
         f"{_P256} {_REPORTS} collect/* command/* hash/aes* hash/cmac* mesh/* mote/* report/batch"
-        " store/membership",
+        " store/grant store/membership",
     ),
     "web": Feature("web coap http link backlog", "web/*"),
     "bundles": Feature(

@@ -192,7 +192,7 @@ def export(
     ] = None,
     page_size: Annotated[
         int | None,
-        typer.Option(metavar="BYTES", help="Of the board's flash. Needed only below 268."),
+        typer.Option(metavar="BYTES", help="Of the board's flash. Needed only below 288."),
     ] = None,
     address: Annotated[
         int | None,

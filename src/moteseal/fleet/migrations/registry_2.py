@@ -16,6 +16,7 @@ def upgrade() -> None:
         sql.Column("channels", sql.String, nullable=False),  # JSON rows, as in `channels`
     )
     op.add_column("keys", sql.Column("channels_digest", sql.LargeBinary))  # of its last export
+    op.add_column("master", sql.Column("edition", sql.BigInteger))  # of the mesh's keys
     op.drop_column("seats", "can_head")
     _count_short_rounds_from_2020()
 

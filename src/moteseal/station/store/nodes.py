@@ -55,7 +55,7 @@ class Sightings:
         """For one that is acknowledged, which gives the node the time."""
         sighting, path = self._see(node, arrival), status.path
         sighting.clock = "set"
-        sighting.status = self._now, None, path[0] if path else None, len(path) or None
+        sighting.status = self._now, status.battery_mv, path[0] if path else None, len(path) or None
 
     def write(self, connection: sql.Connection) -> None:
         """In the order of names, so that workers cannot lock each other out."""

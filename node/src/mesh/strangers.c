@@ -1,0 +1,29 @@
+#include "strangers.h"
+
+#include "../base/half.h"
+#include "../base/libc.h"
+#include "messages.h"
+#include "outbox.h"
+
+#define TICK_BITS 6 /* so that 16 reports fit the interval between two beacons */
+
+uint8_t moteseal_stranger_hear(moteseal_mesh *mesh, const moteseal_fragment *fragment,
+                               uint8_t *message)
+{
+    if (fragment->bytes[0] == KIND_GRANT) {
+        memcpy(message, fragment->bytes, fragment->size);
+        return fragment->size;
+    }
+    const uint16_t tick = (uint16_t)(mesh->now_ms >> TICK_BITS);
+    if ((mesh->is_sink || mesh->tree.parent != NULL) &&
+        (uint16_t)(tick - mesh->stranger_tick) >> mesh->tree.doublings != 0) {
+        mesh->stranger_tick = tick;
+        message[0] = KIND_STRANGER;
+        message[UP_RANK] = 0;
+        moteseal_half_encode(&message[UP_BODY], fragment->peer);
+        moteseal_half_encode(&message[UP_BODY + ADDRESS_SIZE], mesh->address);
+        (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, message,
+                                  UP_BODY + 2 * ADDRESS_SIZE);
+    }
+    return 0;
+}

@@ -2,9 +2,10 @@
 
 import typer
 
-from moteseal.cli.station import bench, queries, serve
+from moteseal.cli.station import bench, prune, queries, serve
 
 app = typer.Typer()
 app.callback(invoke_without_command=True)(serve.station)
 app.command()(bench.bench)
+app.command()(prune.prune)
 app.add_typer(queries.app)

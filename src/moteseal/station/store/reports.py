@@ -14,6 +14,7 @@ from moteseal.report.bundle import is_bundle
 from moteseal.station import schema
 from moteseal.station.dating import Arrival, Dating
 from moteseal.station.messages import Receipt
+from moteseal.station.store import pruned
 from moteseal.station.store.batch import Batch
 from moteseal.station.store.rows import insert_each, insert_new
 from moteseal.station.trust import SignedFailure, SignedReport
@@ -65,6 +66,10 @@ def store_reports(
         for index, row in rows.items()
         if index not in firsts and connection.scalar(_DIGEST_OF_FIRST, row) != row["digest"]
     }
+    for index, latest in _pruned_among(connection, firsts | rivals).items():
+        row = (firsts if index in firsts else rivals).pop(index)
+        if row["time"] is None or row["time"] > latest:  # so it is not the one that was pruned
+            rivals[index] = {**row, "variant": row["digest"]}
     ids = insert_each(connection, schema.reports, _KEY, firsts | _unseen(connection, rivals))
 
     readings = Counter[int]()  # has the place of each message with a new report
@@ -136,6 +141,13 @@ def _unseen(
     """From now on they count as seen."""
     marks = {at: {name: row[name] for name in ("digest", *_KEY)} for at, row in rows.items()}
     return {at: rows[at] for at in insert_each(connection, schema.seen, _KEY, marks)}
+
+
+def _pruned_among(connection: sql.Connection, rows: Mapping[int, dict[str, Any]]) -> dict[int, int]:
+    if not (rows and pruned.has_any(connection)):
+        return {}
+    places = {at: pruned.of_report(r["node"], r["signer"], r["counter"]) for at, r in rows.items()}
+    return pruned.find(connection, places)
 
 
 def _store_evidence(

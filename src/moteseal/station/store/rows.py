@@ -3,6 +3,7 @@ the database's.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -11,11 +12,30 @@ import sqlalchemy as sql
 _ROWS_AT_ONCE = 500  # well within either database's limit on parameters
 
 
+def execute(connection: sql.Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
+    """Once for each row. Parameters are `?`."""
+    if rows:
+        connection.exec_driver_sql(_marked(connection, statement), rows)
+
+
+def with_values(
+    connection: sql.Connection, statement: str, rows: Sequence[tuple[Any, ...]]
+) -> list[Any]:
+    """Puts the rows where the statement has `VALUES {}`. Gives all that it returns."""
+    found: list[Any] = []
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        part = rows[at : at + _ROWS_AT_ONCE]
+        marks = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
+        values = tuple(chain.from_iterable(part))
+        result = connection.exec_driver_sql(_marked(connection, statement.format(marks)), values)
+        found += result.all() if result.returns_rows else ()
+    return found
+
+
 def append(connection: sql.Connection, table: sql.Table, rows: list[tuple[Any, ...]]) -> None:
     """A row has a value for each column but `id`."""
-    if rows:
-        names = [column.name for column in table.columns if column.name != "id"]
-        connection.exec_driver_sql(_insert(connection, table, names, 1), rows)
+    names = [column.name for column in table.columns if column.name != "id"]
+    with_values(connection, _insert(table, names), rows)
 
 
 def insert_new(
@@ -25,15 +45,12 @@ def insert_new(
     rows: Iterable[Mapping[str, Any]],
 ) -> dict[tuple[Any, ...], Any]:
     """Skips rows whose unique `key` is taken. Gives the first column of the others, by key."""
-    ordered = sorted(rows, key=itemgetter(*key))
-    inserted: dict[tuple[Any, ...], Any] = {}
-    ending = f" ON CONFLICT DO NOTHING RETURNING {', '.join([table.columns[0].name, *key])}"
-    for at in range(0, len(ordered), _ROWS_AT_ONCE):
-        part, names = ordered[at : at + _ROWS_AT_ONCE], list(ordered[0])
-        values = tuple([row[name] for row in part for name in names])
-        statement = _insert(connection, table, names, len(part)) + ending
-        inserted |= {row[1:]: row[0] for row in connection.exec_driver_sql(statement, values).all()}
-    return inserted
+    if not (ordered := sorted(rows, key=itemgetter(*key))):
+        return {}
+    names, returned = list(ordered[0]), ", ".join([table.columns[0].name, *key])
+    statement = f"{_insert(table, names)} ON CONFLICT DO NOTHING RETURNING {returned}"
+    values = [tuple([row[name] for name in names]) for row in ordered]
+    return {row[1:]: row[0] for row in with_values(connection, statement, values)}
 
 
 def insert_each(
@@ -50,7 +67,9 @@ def insert_each(
     return {first[found]: id_ for found, id_ in inserted.items()}
 
 
-def _insert(connection: sql.Connection, table: sql.Table, names: list[str], count: int) -> str:
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    row = f"({', '.join([mark] * len(names))})"
-    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([row] * count)}"
+def _insert(table: sql.Table, names: Sequence[str]) -> str:
+    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {{}}"
+
+
+def _marked(connection: sql.Connection, statement: str) -> str:
+    return statement if connection.dialect.paramstyle == "qmark" else statement.replace("?", "%s")

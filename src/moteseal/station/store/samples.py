@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from moteseal.mesh.findings import Cause, Reading
 from moteseal.station.dating import Arrival
 from moteseal.station.schema import samples
+from moteseal.station.store import pruned
 from moteseal.station.store.batch import Batch
 from moteseal.station.store.rows import insert_each
 
@@ -44,6 +45,11 @@ def store_samples(connection: sql.Connection, batch: Batch, found: Sequence[Samp
         if index not in firsts and connection.scalar(_DIGEST_OF_FIRST, mark) != mark["digest"]
     }
     rivals = insert_each(connection, samples, _KEY, others)
+    if marks and (whole := pruned.first_whole_round(connection)):
+        old = {at: marks[at] for at in firsts | rivals if marks[at]["round"] < whole}
+        places = {at: pruned.of_sample(*(m[name] for name in _KEY[:3])) for at, m in old.items()}
+        for index in pruned.find(connection, places):
+            (firsts if index in firsts else rivals).pop(index)
     for index in rivals:
         reading = found[index].reading
         batch.add_fault([reading.address], Cause.ROUND_REUSED, reading.round, proven=True)

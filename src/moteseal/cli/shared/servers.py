@@ -1,6 +1,7 @@
 """What the commands that run until they are interrupted have in common."""
 
 import logging
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +9,11 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from moteseal.errors import InputError
+from moteseal.support.log_lines import JsonLines, TextLines
+
+LOG_VARIABLE = "MOTESEAL_LOG"
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
@@ -31,6 +37,11 @@ def until_interrupted() -> Iterator[None]:
         yield
 
 
-def show_log() -> None:
-    logging.basicConfig(format="moteseal: %(message)s")
+def show_log(*, as_json: bool = False) -> None:
+    form = os.environ.get(LOG_VARIABLE) or "text"
+    if form not in ("text", "json"):
+        raise InputError(f"{LOG_VARIABLE} must be text or json")
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines() if as_json or form == "json" else TextLines())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("coap").setLevel(logging.CRITICAL)  # we say ourselves what has failed

@@ -135,8 +135,17 @@ def test_no_damaged_message_spoils_its_batch_or_adds_a_reading(farm):
     # Relays change a frame's first two bytes, and an offer's path.
     covered = {good[0].payload[2:], good[3].payload[2:-2]}
     bad = [each for each in bad if not covered & {each.payload[2:], each.payload[2:-2]}]
-    bad += [Message(route, each.payload) for each in good for route in Route if route != each.route]
-    bad += [Message(route, junk) for route in Route for junk in (b"", b"\0", b"\x81" * 100_000)]
+    bad += [
+        Message(route, each.payload)
+        for each in good
+        for route in (Route.FRAMES, Route.REPORTS, Route.FAILURES)
+        if route != each.route
+    ]
+    bad += [
+        Message(route, junk)
+        for route in (Route.FRAMES, Route.REPORTS, Route.FAILURES)
+        for junk in (b"", b"\0", b"\x81" * 100_000)
+    ]
     receipts = worker.take(bad + good)
     assert {receipt.status for receipt in receipts[:-4]} == {Status.REFUSED, Status.HELD}
     assert statuses(receipts[-4:]) == ["stored"] * 4

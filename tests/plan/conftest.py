@@ -1,12 +1,13 @@
 import pytest
 
-from moteseal.plan import annealing, diffusion, uplink
+from moteseal.plan import annealing, collection, diffusion
+from moteseal.simulate.command import flood
 
 
 @pytest.fixture
 def short_runs(monkeypatch):
     """For tests of what is done with the runs, and not of how exact they are."""
-    monkeypatch.setattr(uplink, "_MESSAGES", 40)
+    monkeypatch.setattr(collection, "_SETTLING_S", 1800)
+    monkeypatch.setattr(flood, "SETTLING_S", 60)
     monkeypatch.setattr(annealing, "_STEPS_A_NODE", 20)
     monkeypatch.setattr(diffusion, "_MOST_RUNS", 1)
-    monkeypatch.setattr(diffusion, "_CHECKS", 1)

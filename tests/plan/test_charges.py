@@ -19,11 +19,11 @@ from moteseal.keys import DEFAULT_SUITE
 from moteseal.report import CompactChannel, Layout
 from moteseal.simulate import charges, topology
 from moteseal.simulate.chance import stream
-from moteseal.simulate.command import FloodSettings, simulate
-from moteseal.simulate.command.keys import Keys
+from moteseal.simulate.command.flood import simulate
+from moteseal.simulate.command.keys import EPOCH, Keys
 from moteseal.simulate.command.modes import Mode
-from moteseal.simulate.costs import UnitCosts
-from moteseal.simulate.energy import State
+from moteseal.simulate.command.settings import FloodSettings
+from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
 from moteseal.wire.frames import Frame, Kind
 from support.charges import assert_agree, on_both_motes, without_waits
 from support.nodes import provision, readings
@@ -36,8 +36,8 @@ TIME = datetime(2030, 5, 6, 7, 8, 9, tzinfo=UTC)
 
 
 def charged_s(settings):
-    joules = simulate(settings).energy_by_state_j["active"]
-    return joules / settings.mote.watts(State.ACTIVE)
+    """The sensor node has no mesh, so the mesh's own work is left out."""
+    return settings.unit_costs.of({**simulate(settings).work, SAVE_LEDGER: 1})
 
 
 def obey(settings, storage):
@@ -54,7 +54,7 @@ def obey(settings, storage):
         serial.Serial(emulator.serial_path) as line,
     ):
         Sensors(emulator, board, storage).await_commands()
-        for ticket, frame in enumerate([mode.earlier[0], *mode.command], 1):
+        for ticket, frame in enumerate([*mode.earlier(EPOCH)[0], *mode.command], 1):
             line.write(Frame(Kind.COMMAND, ticket, 0, ticket.to_bytes(4) + frame).encode())
             assert emulator.receive()[7:] in frame  # the payload, once it has acted
         first, cached = (measurement.cost for measurement in emulator.measurements)

@@ -11,9 +11,9 @@ import pytest
 from moteseal.plan.annealing import anneal
 from moteseal.plan.diffusion import ideal_flood, search_diffusion
 from moteseal.plan.ideal_flood import IdealFlood, Role, Timing
+from moteseal.reproduce.benzaid.lockstep import count_flood
 from moteseal.simulate import topology
-from moteseal.simulate.command import FloodSettings
-from moteseal.simulate.command.lockstep import count_flood
+from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.energy import MOTES, State
 from moteseal.simulate.link import Link
 
@@ -24,13 +24,17 @@ TIMING = Timing(command_s=0.5, hint_s=0.25, wait_s=1, unhinted_s=6, hinted_s=2)
 IRREGULAR = replace(topology.scattered(8, 1), range_m=6, station=(0, 0, 0))
 
 
+def listening(network, **options):
+    return FloodSettings(network, **{"link": Link(), **options})
+
+
 def hinting(network, **options):
-    return FloodSettings(network, "paper-basic", insecure=True, **options)
+    return listening(network, mode="paper-basic", insecure=True, **options)
 
 
 @pytest.fixture(scope="module")
 def on_the_grid():
-    return search_diffusion(FloodSettings(topology.grid(), standby=True))
+    return search_diffusion(listening(topology.grid(), standby=True))
 
 
 def test_a_line_of_three_costs_what_its_timeline_shows():
@@ -53,7 +57,7 @@ def test_a_hint_that_comes_after_the_wait_helps_nobody():
     assert flood.estimate([Role.RELEASE] * 3).hinted == 0
 
 
-@pytest.mark.parametrize("link", [Link(wake_s=0.125), Link(1000, 1500)])
+@pytest.mark.parametrize("link", [None, Link(wake_s=0.125), Link(1000, 1500)])
 def test_a_slow_link_delays_the_flood_and_hints_still_help(link):
     quick = ideal_flood(hinting(topology.grid(3, 1))).estimate([Role.RELEASE] * 3)
     slow = ideal_flood(hinting(topology.grid(3, 1), link=link)).estimate([Role.RELEASE] * 3)
@@ -96,7 +100,9 @@ def test_the_search_beats_the_papers_choice(on_the_grid):
     assert papers.releasers == ["1", "2", "6", "7", "11", "12"]
     assert (papers.hinted, len(papers.relays)) == (11, 10)
     assert len(limited.releasers) <= 6
-    assert plain.ideal_energy_j > papers.ideal_energy_j > limited.ideal_energy_j
+    flood = ideal_flood(hinting(topology.grid(), curve="p256", standby=True))
+    annealed = flood.estimate(anneal(flood, [Role.RELAY] * 16, 6, Random(0)))
+    assert plain.ideal_energy_j > papers.ideal_energy_j > annealed.energy_j
     assert min(limited.ideal_energy_j, everyone.ideal_energy_j) > free.ideal_energy_j
     assert plain.energy_j > papers.energy_j > free.energy_j
     assert free.delivered == 1
@@ -104,7 +110,7 @@ def test_the_search_beats_the_papers_choice(on_the_grid):
 
 @pytest.mark.parametrize("side", [2, 3])
 def test_a_search_is_never_worse_than_a_pattern_within_its_limit(side):
-    found = search_diffusion(FloodSettings(topology.grid(side, side), loss=0.1))
+    found = search_diffusion(listening(topology.grid(side, side), loss=0.1))
     papers, limited, free, everyone = found.choices[1:5]
     assert len(limited.releasers) <= len(papers.releasers)
     assert free.energy_j <= limited.energy_j <= papers.energy_j
@@ -120,7 +126,7 @@ def test_the_safe_modes_and_a_warning_stand_beside_it(on_the_grid):
 
 def test_loss_earns_a_searched_pattern_more_relays():
     def searched(loss):
-        settings = FloodSettings(topology.grid(4, 2), mote=MOTES["telosb"], loss=loss, standby=True)
+        settings = listening(topology.grid(4, 2), mote=MOTES["telosb"], loss=loss, standby=True)
         unhinted, _, *found = search_diffusion(settings).choices[:4]
         assert all(choice.delivered >= unhinted.delivered for choice in found)
         return len(found[0].relays)
@@ -130,7 +136,7 @@ def test_loss_earns_a_searched_pattern_more_relays():
 
 @pytest.mark.usefixtures("short_runs")
 def test_a_seed_gives_one_answer():
-    settings = FloodSettings(topology.grid(3, 2), seed=5)
+    settings = listening(topology.grid(3, 2), seed=5)
     assert search_diffusion(settings) == search_diffusion(settings)
 
 
@@ -144,6 +150,6 @@ def test_a_seed_gives_one_answer():
 )
 @pytest.mark.usefixtures("short_runs")
 def test_lone_and_unreachable_nodes_give_finite_figures(network, delivered):
-    found = search_diffusion(FloodSettings(network))
+    found = search_diffusion(listening(network))
     assert {choice.delivered for choice in found.choices} == {delivered}
     json.dumps(asdict(found), allow_nan=False)

@@ -11,9 +11,7 @@ from moteseal.boards.build import FIRMWARE, NODE
 from moteseal.boards.catalog import BOARDS
 from moteseal.keys import DEFAULT_SUITE, SUITES, find_suite
 from moteseal.plan.fit import fit
-from moteseal.simulate.chance import stream
-from moteseal.simulate.command.keys import Keys
-from moteseal.simulate.command.modes import Mode
+from moteseal.simulate.command.choice import choose_mode
 from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.mesh.settings import Settings
@@ -97,8 +95,7 @@ def test_the_simulators_queues_are_the_firmwares(mote):
     command = ["cc", "-E", "-P", *settings, "-imacros", header, "-xc", "-"]
     text = subprocess.run(command, input=macros, text=True, capture_output=True, check=True).stdout
     topology = Topology(["a"], [(0.0, 0.0, 0.0)], 1.0, (0.0, 0.0, 0.0))
-    keys = Keys(topology, "p256", 1, stream(0, "keys"))
-    config, _ = Mode(FloodSettings(topology, mote=mote), keys).configure(0)
+    config, _ = choose_mode(FloodSettings(topology, mote=mote)).configure(0)
     simulated = config.queue_size, config.cache_size, config.suspects_size
     assert text.split() == [f"({size})" for size in simulated]
 

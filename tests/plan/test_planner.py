@@ -24,7 +24,10 @@ from moteseal.simulate.sweep import Sweep
 pytestmark = [pytest.mark.host_c, pytest.mark.usefixtures("short_runs")]
 
 ECDSA, SCHNORR, BLS = map(find_suite, ("ecdsa", "schnorr", "bls"))
-CHAIN = Scenario("chain", topology.grid(4, 1), MOTES["telosb"], reports=Reports(600), seeds=2)
+LISTENING = RadioSettings(duty_cycle=1)
+CHAIN = Scenario(
+    "chain", topology.grid(4, 1), MOTES["telosb"], LISTENING, reports=Reports(600), seeds=2
+)
 
 
 def planned(*suites, modes=None, **changes):
@@ -112,7 +115,7 @@ def test_readings_for_the_station_alone_are_aggregated_with_no_scheme():
     ("changes", "reason"),
     [
         ({"reports": Reports(0.01)}, "cannot keep up with the traffic"),
-        ({"radio": RadioSettings(loss=0.9)}, "loses most reports"),
+        ({"radio": replace(LISTENING, loss=0.9)}, "loses most reports"),
         (
             {"commands": Commands(3600), "modes": ("vouched",), "mote": MOTES["nrf52832"]},
             "you would have to write",
@@ -130,6 +133,21 @@ def test_a_lone_node_may_outlast_the_horizon():
     assert all(c.safe and c.first_death_s.low == plan.horizon_s for c in plan.candidates)
     assert plan.recommendation.reasons[0].startswith("No battery runs out within 20 years")
     assert plan.recommendation.levers == []
+
+
+def test_by_default_the_radios_sleep_and_a_busy_relay_earns_a_sink_and_a_longer_latency():
+    busy = {"radio": RadioSettings(), "reports": Reports(60), "latency_s": 0}
+    plan = planned(ECDSA, **busy)
+    best, levers = plan.candidates[0], plan.recommendation.levers
+    assert best.duty_cycle.mean < 0.01
+    assert best.services["reports"].arrived == best.services["reports"].sent
+    assert any("a latency of 15 min" in lever.change for lever in levers)
+    assert any("add a sink beside node 3" in lever.change for lever in levers)
+
+    both = planned(ECDSA, topology=replace(CHAIN.topology, more_sinks=((40, 0, 0),)), **busy)
+    assert [node.parent for node in both.candidates[0].typical.nodes] == [None, 0, 3, None]
+    assert both.candidates[0].first_death_s.mean > 1.2 * best.first_death_s.mean
+    assert [place.hops for place in both.layout.nodes] == [1, 2, 2, 1]
 
 
 def test_a_network_that_starts_apart_is_refused():

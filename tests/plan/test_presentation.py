@@ -68,7 +68,7 @@ def test_a_margin_reaches_the_farther_end_in_the_unit_of_the_mean():
 
 def test_the_table_marks_the_recommended_and_the_ruled_out():
     lines = [" ".join(line.split()) for line in render_text(made_up_plan()).splitlines()]
-    assert "* schnorr-p256, solo 240 days ±10 240 days ±10 1.3 MB ±0.05 yes" in lines
+    assert "* schnorr-p256, solo 240 days ±10 240 days ±10 1.3 MB ±0.05 0.3% yes" in lines
     (unfit,) = (line for line in lines if line.startswith("bls-bls12-381, solo"))
     assert unfit.endswith("no ruled out: does not fit the chip")
 
@@ -158,7 +158,7 @@ def test_an_axis_holds_its_values_and_wastes_under_half():
 
 def test_a_map_keeps_proportions_with_y_upwards():
     drawn = charts.Map(topology.grid(4, 3))  # 40 m with the station, by 20 m
-    assert (drawn.aspect, drawn.station) == (2, (-10, 0))
+    assert (drawn.aspect, drawn.sinks) == (2, [(-10, 0)])
     assert (drawn.nodes[0], drawn.nodes[-1]) == ((0, 0), (30, 20))
     assert len(drawn.links) == 3 * 3 + 4 * 2 + 1
     (axes,) = drawn.coloured(["white"] * 12).axes

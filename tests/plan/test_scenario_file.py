@@ -48,7 +48,7 @@ def test_the_office_example_in_si_units():
     office = read_scenario(example_path("office"))
     assert office.battery_j == pytest.approx(2.5 * 3600 * 3.0 * 0.8)
     assert office.sensing_w == pytest.approx(10e-6)
-    assert (office.radio.loss, office.radio.duty_cycle) == (0.05, 0.01)
+    assert (office.radio.loss, office.radio.is_ours) == (0.05, True)
     assert (office.reports, office.commands) == (Reports(600, 16), Commands(21_600))
     assert (office.topology.points[-1], office.topology.station) == ((35, 10, 0), (2, 5, 0))
 
@@ -56,6 +56,27 @@ def test_the_office_example_in_si_units():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_copy_of_an_example_needs_no_other_file(read, name):
     assert read(example_path(name).read_bytes()) == read_scenario(example_path(name))
+
+
+def test_sinks_stand_by_nodes_or_at_places_and_a_node_may_have_a_latency(read):
+    text = BASE.replace('"3x2"', '"3x2"\nsinks = [6, ["0 m", "-5 m"]]')
+    scenario = read(text.replace("[node]", '[node]\nlatency = "1 h"'))
+    assert (scenario.topology.sinks, scenario.latency_s) == (((20, 10, 0), (0, -5, 0)), 3600)
+    assert set(scenario.topology.hops().values()) == {1, 2}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_ours"),
+    [
+        ("", True),
+        ('transmit_power = "80 mW"', True),
+        ('duty_cycle = "100 %"', False),
+        ('bit_rate = "50 kbit/s"', False),
+        ('kind = "acoustic"', False),
+    ],
+)
+def test_the_link_is_ours_unless_the_radio_rules_it_out(read, line, is_ours):
+    assert read(BASE.replace("[radio]", f"[radio]\n{line}")).radio.is_ours == is_ours
 
 
 def test_an_unknown_example_lists_the_known():
@@ -124,6 +145,11 @@ def test_keys_and_choices_may_have_any_case(read):
         ('"3x2"', '"3x2"\nformat.missing = {}', "section 'network.format.missing'", "did you"),
         ('battery = "2500 mAh"', "", "[node] needs battery", 'as in battery = "2500 mAh"'),
         ('[radio]\nrange = "10 m"', "", "has no [radio]", "--example office"),
+        ('"3x2"', '"3x2"\nsinks = [1, 7]', "network.sinks = 7", "is not the name of a node"),
+        ('"3x2"', '"3x2"\nsinks = [1, 1]', "network.sinks = 1", "is in the list twice"),
+        ('"3x2"', '"3x2"\nsinks = [1, ["90 m", "0 m"]]', "network.sinks", "has no node within"),
+        ('"3x2"', '"3x2"\nsinks = ["5 m", "0 m"]', "network.sinks = '5 m'", "not the name"),
+        ('"3x2"', '"3x2"\nsinks = 1\nstation = 2', "network.station", "cannot go with sinks"),
         ("10 min", "10 m", "reports.every = '10 m'", "has the wrong unit"),
         ("10 min", "0 s", "reports.every", "must be from 1 s"),
         ('"10 min"', '"1 h"\npayload = "1.5 B"', "reports.payload", "whole number of bytes"),

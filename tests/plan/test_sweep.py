@@ -63,6 +63,14 @@ def test_processes_keep_the_order_and_a_killed_one_is_reported():
         run(os._exit, [1, 1])
 
 
+def test_progress_comes_in_lines_when_it_is_piped(capsys, monkeypatch):
+    Sweep(jobs=1, progress=True)(abs, [1, 2])
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr(sweep, "_QUIET_S", 0)
+    Sweep(jobs=1, progress=True)(abs, [1, 2], "Counting")
+    assert capsys.readouterr() == ("", "Counting: 1 of 2\nCounting: 2 of 2\n")
+
+
 def test_no_tasks_give_no_results():
     assert Sweep()(abs, []) == []
 

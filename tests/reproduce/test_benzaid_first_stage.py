@@ -7,10 +7,11 @@ import pytest
 from moteseal.reproduce.benzaid import first_stage
 from moteseal.reproduce.benzaid.costs import MULTIPLICATIONS, PAPER_COSTS, multiplying_in
 from moteseal.reproduce.benzaid.first_stage_printed import PRINTED
+from moteseal.reproduce.benzaid.lockstep import count_flood
+from moteseal.reproduce.benzaid.node import Packet
 from moteseal.simulate import topology
-from moteseal.simulate.command import FloodSettings
-from moteseal.simulate.command.lockstep import Packet, count_flood
 from moteseal.simulate.command.pattern import relays_for
+from moteseal.simulate.command.settings import FloodSettings
 
 pytestmark = pytest.mark.host_c
 

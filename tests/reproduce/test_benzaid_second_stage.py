@@ -6,11 +6,11 @@ import pytest
 
 from moteseal.reproduce.benzaid import second_stage
 from moteseal.reproduce.benzaid.costs import PAPER_COSTS
+from moteseal.reproduce.benzaid.lockstep import count_flood
+from moteseal.reproduce.benzaid.outward import diffuse
 from moteseal.reproduce.benzaid.second_stage_costs import STAGE_COSTS
 from moteseal.reproduce.benzaid.second_stage_printed import PRINTED
 from moteseal.simulate import topology
-from moteseal.simulate.command import simulate
-from moteseal.simulate.command.lockstep import count_flood
 from moteseal.simulate.energy import State
 
 pytestmark = pytest.mark.host_c
@@ -126,15 +126,15 @@ def test_other_unit_costs_give_other_results(figures):
 )
 def test_the_nodes_that_the_paper_lists_use_hints(network, unaided):
     settings = replace(second_stage.setting(network, STAGE_COSTS, AVRORA), mode="paper-basic")
-    result = simulate(settings)
-    busy_s = {int(node.name): node.seconds_to_end["active"] for node in result.per_node}
+    result, active_w = diffuse(settings, STAGE_COSTS.air_s), AVRORA.watts(State.ACTIVE)
+    busy_s = {node: own[State.ACTIVE] / active_w for node, own in enumerate(result.joules, 1)}
     assert busy_s == pytest.approx({n: PLAIN_S if n in unaided else HINTED_S for n in range(1, 17)})
     in_rounds = count_flood(settings, set(map(network.find, settings.relays)))
-    assert result.traffic["frames_sent"] == in_rounds.sent.total()
+    assert result.packets == in_rounds.sent.total()
 
 
-def test_the_outward_channel_refuses_faults():
+def test_the_papers_setting_refuses_faults():
     settings = second_stage.setting(topology.grid(), STAGE_COSTS, AVRORA)
     for fault in ({"loss": 0.1}, {"forgers": 1}):
         with pytest.raises(ValueError, match="no loss and no attackers"):
-            simulate(replace(settings, mode="paper-plain", **fault))
+            diffuse(replace(settings, mode="paper-plain", **fault), STAGE_COSTS.air_s)

@@ -9,30 +9,27 @@ from moteseal.bench.recorded import recorded
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
 from moteseal.errors import InputError
 from moteseal.simulate import topology
-from moteseal.simulate.command import FloodSettings, simulate
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
-from moteseal.simulate.costs import (
-    SAVE_FIRST_LEDGER,
-    SAVE_LEDGER,
-    UnitCosts,
-)
+from moteseal.simulate.command.flood import simulate
+from moteseal.simulate.command.mesh import CommandMesh
+from moteseal.simulate.command.settings import FloodSettings
+from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.link import Link
+from moteseal.simulate.mesh.network import Network
 from support.command import moteseal, refusal
 from support.public_data import public_file
 
 pytestmark = pytest.mark.host_c
 
 DENSE = replace(topology.grid(5, 4), range_m=15)  # up to eight neighbours
-IDENTITY = 112  # bytes at the start of storage
+LISTENING, SLEEPING = Link(), None
 MICAZ = MOTES["micaz"]
-FREE_STORAGE = UnitCosts.measured(MICAZ).replacing(
-    {WRITE_BYTE: 0, ERASE_PAGE: 0, SAVE_FIRST_LEDGER: 0, SAVE_LEDGER: 0}
-)
+FREE_STORAGE = UnitCosts.measured(MICAZ).replacing({WRITE_BYTE: 0, ERASE_PAGE: 0, SAVE_LEDGER: 0})
 
 
-def run(network=DENSE, **options):
-    return simulate(FloodSettings(network, insecure=True, **options))
+def run(network=DENSE, link=LISTENING, **options):
+    return simulate(FloodSettings(network, insecure=True, link=link, **options))
 
 
 def test_a_mode_that_was_not_measured_on_a_mote_is_refused():
@@ -55,8 +52,23 @@ def test_every_mode_reaches_every_node_and_its_energy_adds_up(mode, name):
     assert (joules["standby"] > 0) == (mode == "solo")
 
 
+@pytest.mark.parametrize("mode", SAFE_MODES)
+def test_the_sleeping_link_floods_for_a_fraction_of_the_energy_despite_a_forger(mode):
+    network = topology.grid(3, 2)
+    asleep, awake = (run(network, link, mode=mode, forgers=1) for link in (SLEEPING, LISTENING))
+    assert (asleep.delivered, asleep.forged_accepted) == (6, 0)
+    assert sum(node.energy_j for node in asleep.per_node) == pytest.approx(asleep.energy_j)
+    assert asleep.energy_j / asleep.duration_s < 0.6 * awake.energy_j / awake.duration_s
+
+
+def test_a_second_sink_shortens_a_flood():
+    chain = topology.grid(6, 1)
+    both_ends = replace(chain, more_sinks=((60, 0, 0),))
+    assert run(both_ends).latency_s == pytest.approx(run(chain).latency_s / 2, rel=0.05)
+
+
 def test_each_node_verifies_for_itself_at_the_recorded_cost():
-    result = run(topology.grid(6, 1), costs=FREE_STORAGE)
+    result = run(topology.grid(6, 1), costs=FREE_STORAGE.replacing({"aes-block": 0}))
     seconds = recorded()["atmega128", "ibs-p256-verify-first", 4].cost / 7_372_800
     assert result.work["ibs-p256-verify-first"] == 6
     assert result.latency_s == pytest.approx(6 * seconds, rel=0.02)
@@ -70,7 +82,7 @@ def test_other_unit_costs_give_other_results():
 
 def test_storage_writes_take_time():
     slow, free = (run(topology.grid(1, 1), costs=costs) for costs in (None, FREE_STORAGE))
-    saving_s = UnitCosts.measured(MICAZ).seconds[SAVE_FIRST_LEDGER]
+    saving_s = UnitCosts.measured(MICAZ).seconds[SAVE_LEDGER]
     written = (slow.latency_s - free.latency_s - saving_s) / MICAZ.write_s
     assert written > 20
     assert written == pytest.approx(round(written))
@@ -94,7 +106,7 @@ def test_no_more_nodes_are_accelerated_than_in_the_paper(network, unaided):
     assert unaided <= work["ibs-secp160r1-make-hint-plainly"] < 16
 
 
-@pytest.mark.parametrize("link", [Link(), Link(wake_s=0.5), Link(1000, metres_per_s=1500)])
+@pytest.mark.parametrize("link", [LISTENING, Link(wake_s=0.5), Link(1000, 1500)])
 def test_nodes_wait_long_enough_for_a_hint_on_any_link(link):
     result = run(topology.grid(3, 1), mode="paper-basic", releasers=["1", "2"], link=link)
     assert (result.delivered, result.work["ibs-secp160r1-make-hint-plainly"]) == (3, 1)
@@ -143,10 +155,11 @@ def test_storage_outlives_reboots_and_stops_replays(monkeypatch):
     result = run(**options)
     assert (result.delivered, result.replays_accepted) == (20, 0)
 
-    def forget(storage, *_):
-        storage.contents[IDENTITY:] = b"\xff" * len(storage.contents[IDENTITY:])
+    def forget(mesh, node):
+        Network.switch_off(mesh, node)
+        mesh.flash(node, mesh.fleet.export(node))
 
-    monkeypatch.setattr("moteseal.boards.in_process.storage.Storage.cut_power", forget)
+    monkeypatch.setattr(CommandMesh, "switch_off", forget)
     assert run(**options).replays_accepted > 0
 
 

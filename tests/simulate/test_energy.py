@@ -1,13 +1,14 @@
 """The simulations and the planner charge the same currents, which are the makers'."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
 from moteseal.bench.footprints import footprints
 from moteseal.bench.recorded import recorded
 from moteseal.boards.catalog import BOARDS
+from moteseal.errors import InputError
+from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, State
 from moteseal.simulate.mesh import work
 from support.command import moteseal
@@ -56,8 +57,8 @@ def test_aggregation_computes_with_the_radio_off(name, tmp_path):
     signing_j = computing_w * seconds(name, "ecdsa-p256-sign", speed)
     # Its envelope and its frames' codes add a little. The radio would add 175% or more.
     assert signing_j < signed["energy_by_state_j"]["active"] < 1.1 * signing_j
-    one_second = SimpleNamespace(work=[1], transmit_us=0, receive_us=0)
-    assert work.joules(MOTES[name], [1], one_second)["compute"] == pytest.approx(computing_w)
+    one_second = {"compute": 1, "transmit": 0, "receive": 0}
+    assert work.joules(MOTES[name], one_second)["compute"] == pytest.approx(computing_w)
 
 
 @on_both_motes
@@ -67,9 +68,8 @@ def test_a_node_rests_alike_in_a_plan_and_under_the_sun(name, tmp_path):
 
     (tmp_path / "site.toml").write_text(SCENARIO.format(name))
     planned = result("plan", tmp_path / "site.toml", "--jobs", 1)["candidates"][0]
-    mean_w, mote = planned["mean_by_state_w"], MOTES[name].duty_cycled(DUTY)
-    states = {"transmit": State.TRANSMIT, "receive": State.RECEIVE, "compute": State.ACTIVE}
-    busy = sum(mean_w[use] / mote.watts(state) for use, state in states.items())  # with beacons
+    mean_w, states = planned["mean_by_state_w"], (State.TRANSMIT, State.RECEIVE)
+    busy = sum(mean_w[state.name.lower()] / MOTES[name].watts(state) for state in states)  # beacons
     assert [mean_w[use] / (1 - busy) for use in ("listen", "sleep")] == resting_w
 
     (tmp_path / "dark.csv").write_text("time,power\n2024-05-01 00:00,0\n2024-05-01 12:00,0\n")
@@ -78,3 +78,17 @@ def test_a_node_rests_alike_in_a_plan_and_under_the_sun(name, tmp_path):
     assert [used_j[use] / 86_400 for use in ("radio", "sleep")] == resting_w
     signing_j = 3 * computing_a * seconds(name, "ecdsa-p256-sign")
     assert used_j["signing"] == pytest.approx(3000 * signing_j)
+
+
+def test_the_telosbs_radio_and_processor_add_up_to_its_data_sheet():
+    milliamps = MOTES["telosb"].milliamps
+    assert (milliamps[State.TRANSMIT], milliamps[State.RECEIVE]) == pytest.approx(
+        (19.5 - 1.8 + 4, 21.8 - 1.8 + 4)
+    )
+
+
+def test_unit_costs_can_be_replaced_but_not_misspelt():
+    costs = UnitCosts.measured(MOTES["micaz"])
+    assert costs.replacing({"ecdsa-p256-sign": 2}).of({"ecdsa-p256-sign": 3}) == 6
+    with pytest.raises(InputError, match="ecdsa-p265-sign"):
+        costs.replacing({"ecdsa-p265-sign": 2})

@@ -23,8 +23,8 @@ def made_up_candidate(name, days, nodes, ruled_out=None):
         for n in range(nodes)
     ]
     services = {
-        "reports": results.Service(about(0.95), about(0.6), about(9000)),
-        "commands": results.Service(about(0.96), about(7.0), about(8000)),
+        "reports": results.Service(about(0.95), about(0.6), about(9000), 100, 95, 0.9),
+        "commands": results.Service(about(0.96), about(7.0), about(8000), 25, 24, 8.0),
     }
     return results.Candidate(
         name=f"{name}, solo",
@@ -38,6 +38,7 @@ def made_up_candidate(name, days, nodes, ruled_out=None):
         first_death_s=about(life_s),
         partition_s=about(life_s),
         bytes_per_day=about(1.3e6),
+        duty_cycle=about(0.003),
         services=services,
         mean_by_state_w=watts,
         typical=results.TypicalRun(0, 0, watts, each, batteries),
@@ -67,7 +68,7 @@ def made_up_plan(name="Made up", nodes=("1", "2", "3", "4")):
             ["All figures are made up."],
         ),
         candidates=candidates,
-        layout=results.Placement(places, (-10.0, 0.0, 0.0), 10.0),
+        layout=results.Placement(places, (-10.0, 0.0, 0.0), 10.0, [(45.0, 0.0, 0.0)]),
         diffusion=Diffusion("p256", [solo]),
         break_even=[
             results.BreakEven("one signature", "bls-bls12-381", "ecdsa-p256", None),

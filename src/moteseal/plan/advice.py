@@ -14,6 +14,7 @@ _GOOD_DELIVERY = 0.95
 _SHELF_LIFE_S = HORIZON_S / 4
 _COMMAND_REFILL_S = 15.0  # in which a node earns one verification
 _NAMED_TIES = 3
+_WITH_DRIVERS = ("micaz", "telosb")
 
 _SPENT_ON = {
     "transmit": "transmitting",
@@ -40,6 +41,7 @@ def recommend(scenario: Scenario, ranking: Ranking, levers: list[Lever]) -> Reco
         _life(scenario, chosen.candidate),
         *_comparison(chosen, ranking),
         _spending(scenario, chosen.candidate),
+        _carrying(chosen.candidate),
         *_setting_up(chosen.option),
     ]
     cautions = list(_cautions(scenario, chosen, ranking))
@@ -123,6 +125,19 @@ def _spending(scenario: Scenario, candidate: Candidate) -> str:
     return f"Node {name} draws most, {say(total_w, POWER)}. Of that, {_listed(shares)}."
 
 
+def _carrying(candidate: Candidate) -> str:
+    sentences = [f"The mean radio is on for {say(candidate.duty_cycle.mean, PERCENT)} of the time."]
+    readings = [service for kind, service in candidate.services.items() if kind != "commands"]
+    if sent := sum(service.sent for service in readings):
+        stored = sum(service.arrived for service in readings)
+        count = f"all {sent:,}" if stored == sent else f"{stored:,} of the {sent:,}"
+        sentences.append(f"The station stored {count} simulated readings.")
+    commands = candidate.services.get("commands")
+    if commands and commands.slowest_s is not None and commands.arrived == commands.sent:
+        sentences.append(f"Each command reached every node within {say(commands.slowest_s, TIME)}.")
+    return " ".join(sentences)
+
+
 def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
@@ -142,23 +157,25 @@ def _cautions(scenario: Scenario, chosen: Finding, ranking: Ranking) -> Iterator
     for kind, service in candidate.services.items():
         if service.delivery.mean < _GOOD_DELIVERY:
             yield (
-                f"Only {say(service.delivery.mean, PERCENT)} of {kind} arrive when first sent. Less"
-                " traffic, fewer hops, better links or a shorter wake interval would raise that."
+                f"Only {say(service.delivery.mean, PERCENT)} of {kind} arrive. Less traffic, more"
+                " sinks or better links would raise that."
             )
     if scenario.commands:
         flood_s = candidate.services["commands"].latency_s
         least_s = max(_COMMAND_REFILL_S, flood_s.high if flood_s else 0.0)
         if scenario.commands.every_s < least_s:
             yield f"Commands less than {say(least_s, TIME)} apart will be lost. Send fewer."
-    if scenario.radio.duty_cycle < 1:
-        yield "The mote's image always listens. This plan needs a radio driver that sleeps."
+    if not scenario.radio.is_ours:
+        yield "This plan is for a radio and a stack of your own, with moteseal/mote.h on top."
+    elif scenario.mote.name not in _WITH_DRIVERS:
+        yield f"moteseal has no radio driver for the {scenario.mote.name}, so you must provide one."
     if scenario.radio.kind == "acoustic":
         yield "The mesh's timers were made for radio, and have not been tried with a modem."
     if life_s(chosen) > _SHELF_LIFE_S:
         yield "Batteries also age and leak, which is not modelled. Check their shelf life."
     yield (
-        "All figures are simulated. `moteseal firmware` builds the image, and the radio's driver is"
-        " yours to provide. Try a few motes before you buy many."
+        "All figures are simulated. `moteseal firmware` builds the image. Try a few motes before"
+        " you buy many."
     )
 
 
@@ -175,6 +192,6 @@ def _obstacles(findings: Sequence[Finding]) -> Iterator[str]:
         elif not first.option.fit.shipped:
             remedy = f"{first.option.fit.reason} Add other candidates."
         else:
-            remedy = "Send less often, or use a faster or better radio, or a shorter wake interval."
+            remedy = "Send less often, or add sinks, or use a faster or better radio."
         likewise = f" So it is with {len(rest)} more." if rest else ""
         yield f'"{first.option.name}" {reason}.{likewise} {remedy}'

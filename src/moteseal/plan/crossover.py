@@ -12,12 +12,12 @@ from moteseal.simulate.energy import State
 def crossovers(scenario: Scenario) -> list[BreakEven]:
     """Counts the signatures' own bytes, and what is drawn above a resting node."""
     hardware, costs = Hardware.of(scenario), UnitCosts.measured(scenario.mote)
-    watts = hardware.mote.watts
+    watts = hardware.mote.duty_cycled(hardware.idle_duty).watts
     extra_w = {state: max(0.0, watts(state) - watts(State.IDLE)) for state in State}
     moving_w = extra_w[State.TRANSMIT] + extra_w[State.RECEIVE]
 
     def hop(size: int) -> float:
-        return 8 * size / hardware.link.bits_per_s * moving_w
+        return 8 * size / hardware.bits_per_s * moving_w
 
     ecdsa, bls = find_suite("ecdsa"), find_suite("bls")
     found = break_even(*(Signer.of(s, costs, extra_w[State.ACTIVE], hop) for s in (ecdsa, bls)))

@@ -9,16 +9,18 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from moteseal.command import paper
 from moteseal.plan.annealing import anneal
 from moteseal.plan.ideal_flood import IdealFlood, Role, Timing
 from moteseal.simulate import topology
 from moteseal.simulate.chance import stream
-from moteseal.simulate.command import FloodResult, FloodSettings, simulate
-from moteseal.simulate.command.choice import SAFE_MODES
-from moteseal.simulate.command.lockstep import Packet, count_flood
+from moteseal.simulate.command.choice import SAFE_MODES, choose_mode
+from moteseal.simulate.command.flood import simulate
 from moteseal.simulate.command.paper_modes import choose_releasers
 from moteseal.simulate.command.pattern import relays_for
-from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.command.result import FloodResult
+from moteseal.simulate.command.settings import FloodSettings
+from moteseal.simulate.link import broadcast_s
 from moteseal.simulate.topology import Topology
 
 WARNING = (
@@ -26,7 +28,7 @@ WARNING = (
     " command. The choices that use them are for comparison only. Deploy solo."
 )
 _MOST_RUNS = 4  # of the timed simulator, for each choice
-_CHECKS, _MOST_COVER = 4, 3  # timed runs that a pattern must pass; relays that each node may get
+_MOST_COVER = 3  # relays that each node may get
 _NODE_RUNS = 64  # a larger network gets fewer runs, but at least one
 
 
@@ -92,21 +94,22 @@ def search_diffusion(settings: FloodSettings) -> Diffusion:
 
 
 def ideal_flood(settings: FloodSettings) -> IdealFlood:
-    """The work and the frames are those of the library, on a line of two nodes."""
+    """Its times to verify are those of a simulated line of two nodes."""
     hinting = settings.mode == "paper-basic"
     pair = replace(settings, topology=topology.grid(2, 1), releasers=["1"] if hinting else None)
-    tally = count_flood(replace(pair, captured=0, reboots=0), relays={0})
-    costs = settings.costs or UnitCosts.measured(settings.mote, settings.mote.board.command_speed)
-    link = settings.link
-    air_s = {packet: link.wake_s + link.air_time(size) for packet, size in tally.sizes.items()}
+    pair = replace(pair, loss=0.0, captured=0, reboots=0, relays=None)
+    unhinted_s, hinted_s = (node.seconds_to_end["active"] for node in simulate(pair).per_node)
+    mode = choose_mode(pair)
+    hint = paper.build_hint(mode.command[-1], mode.wrong_hint)
     timing = Timing(
-        command_s=air_s[Packet.COMMAND],
-        hint_s=air_s[Packet.HINT] if hinting else 0.0,
-        wait_s=tally.alpha_s if hinting else 0.0,
-        unhinted_s=costs.of(tally.work[0]),
-        hinted_s=costs.of(tally.work[1]),
+        command_s=broadcast_s(settings.link, len(mode.command[-1])),
+        hint_s=broadcast_s(settings.link, len(hint)) if hinting else 0.0,
+        wait_s=mode.configure(0)[0].alpha_ms / 1000 if hinting else 0.0,
+        unhinted_s=unhinted_s,
+        hinted_s=hinted_s,
     )
-    return IdealFlood(settings.topology, timing, settings.mote, settings.standby)
+    mote = settings.mote.duty_cycled(settings.link.duty_cycle if settings.link else 0.0)
+    return IdealFlood(settings.topology, timing, mote, settings.standby)
 
 
 def _roles(flood: IdealFlood, releasers: Set[int], relays: Set[int]) -> list[Role]:
@@ -122,12 +125,12 @@ class _Judge:
 
     def __init__(self, settings: FloodSettings, flood: IdealFlood | None) -> None:
         self._settings, self._flood = settings, flood
+        self._count = max(1, min(_MOST_RUNS, _NODE_RUNS // len(settings.topology.names)))
         self._runs: dict[tuple[int, ...], FloodResult] = {}
 
     def choice(self, name: str, roles: Sequence[Role]) -> Choice:
         network, mode = self._settings.topology, self._settings.mode
-        count = max(1, min(_MOST_RUNS, _NODE_RUNS // len(network.names)))
-        runs = [self._run(roles, number) for number in range(count)]
+        runs = [self._run(roles, number) for number in range(self._count)]
         latencies = [run.latency_s for run in runs if run.latency_s is not None]
         ideal = self._flood.estimate(roles) if self._flood else None
         return Choice(
@@ -161,7 +164,7 @@ class _Judge:
         network = self._settings.topology
         for cover in range(1, _MOST_COVER + 1):
             trial = _covered(network, roles, cover) if cover > 1 else list(roles)
-            runs = (self._run(trial, number) for number in range(_CHECKS))
+            runs = (self._run(trial, number) for number in range(self._count))
             if all(run.delivered / run.nodes >= delivered for run in runs):
                 return trial
         hops = network.hops()

@@ -1,12 +1,15 @@
-"""A mote with the scenario's radio: its link, and what it draws."""
+"""A mote with the scenario's radio."""
 
 import math
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from moteseal.plan.scenario import RadioKind, RadioSettings, Scenario
-from moteseal.simulate.energy import Mote, State
-from moteseal.simulate.link import BITS_PER_S, Link
+from moteseal.simulate.energy import Mote
+from moteseal.simulate.link import BITS_PER_S, Link, as_settings
+from moteseal.simulate.mesh.settings import Settings
+from moteseal.simulate.mesh.usage import Usage
 
 _METRES_PER_S: dict[RadioKind, float] = {"802.15.4": math.inf, "acoustic": 1500.0}
 _DEFAULTS: dict[RadioKind, RadioSettings] = {
@@ -15,30 +18,11 @@ _DEFAULTS: dict[RadioKind, RadioSettings] = {
 }
 
 
-@dataclass(slots=True)
-class Busy:
-    """Seconds, or shares of the time, in which a node does more than listen or sleep."""
-
-    transmit: float = 0.0
-    receive: float = 0.0
-    compute: float = 0.0
-
-    def add(self, other: Self, times: float) -> None:
-        self.transmit += other.transmit * times
-        self.receive += other.receive * times
-        self.compute += other.compute * times
-
-    @property
-    def total(self) -> float:
-        return self.transmit + self.receive + self.compute
-
-
 @dataclass(frozen=True)
 class Hardware:
-    link: Link
-    mote: Mote  # while idle or computing, it draws the mean over its duty cycle
-    resting_w: dict[str, float]  # the parts of that idle draw
-    sensing_w: float
+    link: Link | None  # None for our sleeping link
+    mote: Mote
+    range_m: float
 
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
@@ -46,22 +30,28 @@ class Hardware:
         given = {name: value for name, value in asdict(radio).items() if value is not None}
         radio = replace(_DEFAULTS[radio.kind], **given)
         mote = scenario.mote.with_radio(radio.transmit_w, radio.receive_w, radio.listen_w)
-        duty = radio.duty_cycle
-        link = Link(
-            radio.bits_per_s or BITS_PER_S,
-            _METRES_PER_S[radio.kind],
-            radio.wake_interval_s if duty < 1 else 0.0,
-        )
-        return cls(link, mote.duty_cycled(duty), mote.resting_w(duty), scenario.sensing_w)
+        duty = radio.duty_cycle or 1.0
+        wake_s = radio.wake_interval_s if duty < 1 else 0.0
+        link = Link(radio.bits_per_s or BITS_PER_S, _METRES_PER_S[radio.kind], wake_s, duty)
+        return cls(None if radio.is_ours else link, mote, scenario.topology.range_m)
 
-    def by_state_w(self, busy: Busy) -> dict[str, float]:
-        """The mean draw of a node with these shares. One that has too much to do never rests."""
-        scale, watts = max(1.0, busy.total), self.mote.watts
-        resting = 1 - busy.total / scale
-        return {
-            "transmit": watts(State.TRANSMIT) * busy.transmit / scale,
-            "receive": watts(State.RECEIVE) * busy.receive / scale,
-            "compute": watts(State.ACTIVE) * busy.compute / scale,
-            **{state: resting * w for state, w in self.resting_w.items()},
-            "sense": self.sensing_w,
-        }
+    @cached_property
+    def settings(self) -> Settings:
+        """Of a mesh of these motes, with the shipped image."""
+        return Settings.of_image(self.mote, **as_settings(self.link, self.range_m))
+
+    @property
+    def bits_per_s(self) -> float:
+        return self.link.bits_per_s if self.link else BITS_PER_S
+
+    @property
+    def idle_duty(self) -> float:
+        """The share of the time between frames for which another stack listens."""
+        return self.link.duty_cycle if self.link else 0.0
+
+    def busy(self, transmit_s: float, receive_s: float, compute_s: float) -> Usage:
+        """To add to a node's usage. Its frames take the place of listening."""
+        on_air_s = transmit_s + receive_s
+        seconds = {"transmit": transmit_s, "receive": receive_s, "compute": compute_s}
+        seconds |= {"listen": -self.idle_duty * on_air_s, "processor": on_air_s + compute_s}
+        return Usage(0.0, seconds)

@@ -42,7 +42,7 @@ class IdealFlood:
         self.topology, self.timing = topology, timing
         self.reachable = list(topology.hops())
         """Nearest first. Other nodes have no part in the flood, and their energy is not counted."""
-        self._first = topology.index.near(topology.station)
+        self._first = topology.first_hop
         self._listening_w = mote.watts(State.IDLE)
         self._computing_w = mote.watts(State.ACTIVE)
         self._sending_w = mote.watts(State.TRANSMIT)

@@ -1,18 +1,18 @@
-"""Runs the batteries down, and finds new routes as nodes die."""
+"""Runs the batteries down."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from statistics import median
 
 from moteseal.plan.drain import Drain, Drawn
 from moteseal.plan.results import Batteries
-from moteseal.plan.routes import Routes
 from moteseal.simulate.harvest.settings import DAY_S
+from moteseal.simulate.topology import Topology
 
 HORIZON_S = 20 * 365.25 * DAY_S
 
 _PRECISION = 1e-9  # of a time of death
-_TOGETHER = 1.002  # deaths this close in time share one change of routes
+_TOGETHER = 1.002  # deaths this close in time count as one
 _CURVE_STEPS = 120
 
 
@@ -42,21 +42,17 @@ class _Phase:
 
 
 class Life:
-    """Until the partition or the horizon. It removes the dead from `routes`."""
+    """Until the partition or the horizon. `watts` are the nodes' draws while all live."""
 
     def __init__(
-        self,
-        routes: Routes,
-        watts: Callable[[Routes], Mapping[int, float]],
-        battery_j: float,
-        drain: Drain,
+        self, topology: Topology, watts: Sequence[float], battery_j: float, drain: Drain
     ) -> None:
         self.died_s: dict[int, float] = {}
-        self._battery_j, self._nodes = battery_j, len(routes.parents)
+        self._battery_j, self._nodes = battery_j, len(watts)
         self._phases: list[_Phase] = []
-        now, left_j = 0.0, dict.fromkeys(routes.parents, battery_j)
-        while now < HORIZON_S and not routes.partitioned:
-            loads = watts(routes)
+        loads, hops, own_w = dict(enumerate(watts)), topology.hops(), min(watts)
+        now, left_j = 0.0, dict.fromkeys(loads, battery_j)
+        while now < HORIZON_S and 0 < len(loads) == len(hops):
             phase = _Phase(now, left_j, {node: drain.under(w) for node, w in loads.items()})
             self._phases.append(phase)
             now = HORIZON_S
@@ -66,7 +62,8 @@ class Life:
             dead = {node for node in left_j if phase.left_at(node, soon) <= 0}
             self.died_s.update(dict.fromkeys(dead, now))
             left_j = {node: phase.left_at(node, now) for node in left_j if node not in dead}
-            routes.remove(dead)
+            loads = _handed_on(loads, dead, hops, own_w)
+            hops = topology.hops(without=frozenset(self.died_s))
         self.first_death_s = min(self.died_s.values(), default=HORIZON_S)
         self.partition_s = now
 
@@ -80,3 +77,15 @@ class Life:
         phase = next(phase for phase in reversed(self._phases) if phase.start_s <= time_s)
         living = [max(0.0, phase.left_at(n, time_s)) / self._battery_j for n in phase.left_j]
         return living + [0.0] * (self._nodes - len(living))
+
+
+def _handed_on(
+    loads: Mapping[int, float], dead: Set[int], hops: Mapping[int, int], own_w: float
+) -> dict[int, float]:
+    """What a dead node relayed must still pass the nodes that are as far from a sink."""
+    living = {node: watts for node, watts in loads.items() if node not in dead}
+    for node in dead:
+        heirs = [other for other in living if hops[other] == hops[node]]
+        for heir in heirs:
+            living[heir] += (loads[node] - own_w) / len(heirs)
+    return living

@@ -5,11 +5,9 @@ from itertools import product
 
 from moteseal.keys.suites import SUITES, Suite
 from moteseal.plan.fit import Fit, fit
-from moteseal.plan.messages import Carrier
 from moteseal.plan.scenario import Scenario
 from moteseal.simulate.command.choice import PAPER_MODES, SAFE_MODES
-from moteseal.simulate.command.node import operations
-from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.costs import UnitCosts, command_operations
 from moteseal.simulate.energy import Mote
 from moteseal.simulate.topology import Topology
 
@@ -33,17 +31,6 @@ class Option:
     @property
     def safe(self) -> bool:
         return (self.suite is None or self.suite.safe) and self.command_mode not in PAPER_MODES
-
-    def carriers(self, scenario: Scenario) -> dict[str, Carrier]:
-        carriers, mote = {}, scenario.mote.name
-        if reports := scenario.reports:
-            size = reports.payload_bytes
-            carriers["reports"] = Carrier(reports.every_s, self.suite, size, self.bundled, mote)
-        if aggregates := scenario.aggregates:
-            signed = Carrier(aggregates.every_s, self.suite, bundled=self.bundled, mote=mote)
-            sealed = Carrier(aggregates.every_s, None, mote=mote)
-            carriers["aggregates"] = sealed if self.aggregated else signed
-        return carriers
 
 
 def list_options(scenario: Scenario) -> list[Option]:
@@ -78,7 +65,7 @@ def mode_obstacle(mode: str, mote: Mote, topology: Topology) -> str | None:
     """Why it cannot be simulated, as the rest of a sentence."""
     if mode == "paper-enhanced" and max(map(len, topology.neighbours)) < _ENHANCED_NEIGHBOURS:
         return f"needs a node with {_ENHANCED_NEIGHBOURS} neighbours"
-    return _unmeasured(operations("secp160r1"), mote) if mode in PAPER_MODES else None
+    return _unmeasured(command_operations("secp160r1"), mote) if mode in PAPER_MODES else None
 
 
 def _unmeasured(needed: list[str], mote: Mote) -> str | None:

@@ -7,18 +7,19 @@ from typing import Any
 
 from moteseal.errors import InputError
 from moteseal.plan.advice import recommend
+from moteseal.plan.collection import Carried
 from moteseal.plan.crossover import crossovers
 from moteseal.plan.description import describe_placement, describe_setup
 from moteseal.plan.diffusion import search_diffusion
 from moteseal.plan.levers import changes
 from moteseal.plan.life import HORIZON_S
 from moteseal.plan.options import list_options
+from moteseal.plan.pace import Pace
 from moteseal.plan.probes import Flooded, Probe, flood_settings, measure
 from moteseal.plan.ranking import delivers_less, life_s, outlives, rank
 from moteseal.plan.results import VERSION, Lever, Plan
 from moteseal.plan.scenario import Scenario
 from moteseal.plan.study import Finding, Study, conclude
-from moteseal.plan.uplink import Carried
 from moteseal.simulate.sweep import Sweep
 
 _MOST_SEARCHED = 300  # nodes, in the search for a diffusion pattern
@@ -33,7 +34,7 @@ def plan(scenario: Scenario, run: Sweep) -> Plan:
     if scenario.commands and len(topology.names) > _MOST_SEARCHED:
         notes.append(f"diffusion patterns are searched for up to {_MOST_SEARCHED} nodes")
     elif scenario.commands:
-        flood = flood_settings(scenario, "solo", scenario.mote.board.command_speed, seed=0)
+        flood = flood_settings(scenario, "solo", seed=0)
         searches.append(partial(search_diffusion, flood))
     studies = [Study(scenario, option, range(scenario.seeds)) for option in list_options(scenario)]
     bench = _Bench(run)
@@ -56,7 +57,7 @@ def plan(scenario: Scenario, run: Sweep) -> Plan:
 
 
 class _Bench:
-    """Runs each probe once. Of what a lever changes, only the station and the radio affect one."""
+    """Runs each probe once. A lever that does not affect one reuses its result."""
 
     def __init__(self, run: Sweep) -> None:
         self._run = run
@@ -83,15 +84,20 @@ class _Bench:
 
 
 def _keys(study: Study) -> dict[Probe, Hashable]:
-    setting = study.scenario.topology.station, study.scenario.radio
-    return {probe: (setting, probe) for probe in study.all_probes()}
+    scenario = study.scenario
+    setting = scenario.topology.sinks, scenario.radio
+    return {
+        probe: (setting, probe, isinstance(probe.traffic, Pace) and (scenario.latency_s,))
+        for seed in study.seeds
+        for probe in study.probes(seed)
+    }
 
 
 def _levers(scenario: Scenario, chosen: Finding, bench: _Bench) -> list[Lever]:
     """Each change has the same seeds as the scenario. One that costs delivery is no gain."""
     if life_s(chosen) >= HORIZON_S:
         return []
-    changed = changes(scenario)
+    changed = changes(scenario, chosen.candidate)
     studies = [Study(other, chosen.option, range(scenario.seeds)) for other in changed.values()]
     levers = [
         Lever(change, life_s(finding), life_s(finding) / life_s(chosen) - 1)

@@ -1,57 +1,49 @@
-"""One timed simulation of one kind of traffic, on the whole network."""
+"""The simulations that a candidate needs. Candidates that need the same one share its result."""
 
 from dataclasses import dataclass, replace
 
-from moteseal.plan.hardware import Busy, Hardware
-from moteseal.plan.messages import Carrier
-from moteseal.plan.routes import Routes
+from moteseal.plan.collection import Arrivals, Carried, carry
+from moteseal.plan.hardware import Hardware
+from moteseal.plan.pace import Pace
 from moteseal.plan.scenario import Scenario
-from moteseal.plan.uplink import Carried, Uplink
-from moteseal.simulate import command
-from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.command.flood import simulate
+from moteseal.simulate.command.result import FloodResult
+from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.mesh.settings import AMPLE_RAM
+from moteseal.simulate.mesh.usage import Usage
 
 
 @dataclass(frozen=True)
 class Probe:
-    """Candidates that need the same one share its result."""
-
-    traffic: Carrier | str  # readings, or a command mode
-    speed: int | None
+    traffic: Pace | str  # readings, or a command mode
     seed: int
 
 
 @dataclass(frozen=True)
 class Flooded:
-    delivery: float
-    latency_s: float | None
-    bytes_on_air: float
-    busy: list[Busy]  # each node's seconds, its repeats included
-    arrivals_s: list[float | None]
+    arrivals: Arrivals
+    arrivals_s: list[float | None]  # by node
+    usages: list[Usage]  # what the command and its repeats added to each node's
 
 
 def measure(scenario: Scenario, probe: Probe) -> Carried | Flooded:
-    if isinstance(probe.traffic, str):
-        flood = flood_settings(scenario, probe.traffic, probe.speed, probe.seed)
-        is_tight = scenario.mote.board.ram_size < AMPLE_RAM
-        return _flood(replace(flood, caches_keys=not (is_tight and flood.mode == "solo")))
-    topology, costs = scenario.topology, UnitCosts.measured(scenario.mote, probe.speed)
-    flow = probe.traffic.flow(Routes(topology, probe.seed), costs)
-    uplink = Uplink(topology, Hardware.of(scenario).link, scenario.radio.loss, probe.seed)
-    return uplink.run(flow, probe.traffic.every_s)
+    if isinstance(probe.traffic, Pace):
+        return carry(scenario, probe.traffic, probe.seed)
+    flood = flood_settings(scenario, probe.traffic, probe.seed)
+    is_tight = scenario.mote.board.ram_size < AMPLE_RAM
+    flood = replace(flood, caches_keys=not (is_tight and flood.mode == "solo"))
+    return _flooded(simulate(flood), Hardware.of(scenario))
 
 
-def flood_settings(
-    scenario: Scenario, mode: str, speed: int | None, seed: int
-) -> command.FloodSettings:
+def flood_settings(scenario: Scenario, mode: str, seed: int) -> FloodSettings:
     """Over a deployment's life, nearly every command comes from a user whom the nodes know."""
     hardware = Hardware.of(scenario)
-    return command.FloodSettings(
+    return FloodSettings(
         scenario.topology,
         mode,
         insecure=scenario.insecure,
         mote=hardware.mote,
-        costs=UnitCosts.measured(scenario.mote, speed),
+        costs=hardware.settings.costs,
         warm=True,
         loss=scenario.radio.loss,
         seed=seed,
@@ -59,13 +51,12 @@ def flood_settings(
     )
 
 
-def _flood(settings: command.FloodSettings) -> Flooded:
-    result = command.simulate(settings)
+def _flooded(result: FloodResult, hardware: Hardware) -> Flooded:
     seconds = (node.seconds_to_end for node in result.per_node)
+    arrivals_s = [node.latency_s for node in result.per_node]
+    delays_s = [delay for delay in arrivals_s if delay is not None]
     return Flooded(
-        result.delivered / result.nodes,
-        result.latency_s,
-        result.traffic["bytes_sent"],
-        [Busy(own["transmit"], own["receive"], own["active"]) for own in seconds],
-        [node.latency_s for node in result.per_node],
+        Arrivals(result.nodes, delays_s, result.traffic["bytes_sent"]),
+        arrivals_s,
+        [hardware.busy(own["transmit"], own["receive"], own["active"]) for own in seconds],
     )

@@ -27,12 +27,15 @@ class Service:
     delivery: Estimate  # the share of readings that reach the station, or of nodes that obey
     latency_s: Estimate | None  # of the mean reading, or the last node; None if nothing arrived
     bytes_on_air: Estimate  # by all nodes, for one command or one reading from each
+    sent: int  # over all seeds: readings that were taken, or nodes that should have obeyed
+    arrived: int  # those of them that were stored, or that obeyed
+    slowest_s: float | None  # the longest that any of those took
 
 
 @dataclass(frozen=True)
 class NodeResult:
     power_w: float  # its mean draw while all nodes live, whatever it harvests
-    parent: int | None  # the next node on its way to the station; None for the station itself
+    parent: int | None  # the next node on its way to the station; None for a sink
     died_s: float | None  # None if it still lived at the partition
     command_s: float | None  # when it obeyed a command; None if it did not, or there are none
 
@@ -71,6 +74,7 @@ class Candidate:
     first_death_s: Estimate  # `Plan.horizon_s` means that long or longer
     partition_s: Estimate  # until a living node has no path to the station, or none lives
     bytes_per_day: Estimate  # on the air, by all nodes
+    duty_cycle: Estimate  # the share of the time that the mean node's radio is on
     services: dict[str, Service]  # those of "reports", "aggregates" and "commands" that there are
     mean_by_state_w: dict[str, float]  # over nodes and seeds
     typical: TypicalRun
@@ -120,6 +124,7 @@ class Placement:
     nodes: list[Place]
     station_m: tuple[float, float, float]
     range_m: float
+    more_sinks_m: list[tuple[float, float, float]]
 
 
 @dataclass(frozen=True)

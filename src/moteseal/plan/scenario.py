@@ -1,9 +1,10 @@
 """A deployment to plan, in SI units. docs/planning/README.md describes its file."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from moteseal.keys.suites import Suite
+from moteseal.native import ffi, lib
 from moteseal.simulate.energy import MOTES, Mote
 from moteseal.simulate.harvest import HarvestSettings
 from moteseal.simulate.topology import Topology
@@ -18,12 +19,17 @@ class RadioSettings:
 
     kind: RadioKind = "802.15.4"
     loss: float = 0.0  # the chance that one receiver misses one frame
-    duty_cycle: float = 1.0  # the share of the time that a node with nothing to do listens
+    duty_cycle: float | None = None  # of another stack: the share of the time that it listens idly
     wake_interval_s: float = 0.125  # from one listening to the next, if it sleeps between them
     bits_per_s: float | None = None
     transmit_w: float | None = None
     receive_w: float | None = None
     listen_w: float | None = None
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether the nodes run moteseal's sleeping link, which needs a standard radio."""
+        return self.duty_cycle is None and self.kind == "802.15.4" and self.bits_per_s is None
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class Scenario:
     radio: RadioSettings = RadioSettings()
     battery_j: float = 27_000.0  # of each node, all of it usable
     sensing_w: float = 0.0  # the mean draw of each node's sensors
+    latency_s: float | None = None  # the longest that a reading waits; None for the image's own
     harvest: Harvest | None = None
     reports: Reports | None = None
     commands: Commands | None = None
@@ -84,3 +91,14 @@ class Scenario:
     seeds: int = 5  # runs of each candidate, seeded from 0
     insecure: bool = False  # weak curves and the paper's modes are allowed
     notes: tuple[str, ...] = ()  # what reading the files skipped or assumed
+
+    @property
+    def wait_s(self) -> float:
+        """The latency that holds."""
+        return default_latency_s() if self.latency_s is None else self.latency_s
+
+
+def default_latency_s() -> float:
+    config: Any = ffi.new("moteseal_mote_config *")
+    lib.moteseal_mote_defaults(config)
+    return float(config.latency_ms / 1000)

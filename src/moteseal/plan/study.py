@@ -2,29 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 
+from moteseal.plan.collection import SHORTEST_ROUND_S, Arrivals, Carried
 from moteseal.plan.drain import Drain
 from moteseal.plan.estimates import estimate
-from moteseal.plan.hardware import Busy, Hardware
+from moteseal.plan.hardware import Hardware
 from moteseal.plan.life import HORIZON_S, Life
-from moteseal.plan.loads import Loads, broadcast_loads, reading_loads
-from moteseal.plan.messages import READING_BYTES, frame_size
 from moteseal.plan.options import Option
+from moteseal.plan.pace import Pace
 from moteseal.plan.probes import Flooded, Probe
 from moteseal.plan.results import STATES, Candidate, NodeResult, Service, TypicalRun
-from moteseal.plan.routes import Routes
 from moteseal.plan.scenario import Scenario
-from moteseal.plan.uplink import Carried
-from moteseal.simulate.costs import UnitCosts
+from moteseal.plan.signing import as_signed_by
 from moteseal.simulate.harvest.settings import DAY_S
-from moteseal.simulate.link import MAC_BYTES, PHY_BYTES
-from moteseal.simulate.mesh.habits import watch
-from moteseal.simulate.topology import STATION
-
-# As the library's defaults have them, in every node that takes commands.
-BEACON_S, BEACON_BYTES = 300.0, 6
+from moteseal.simulate.mesh.usage import Usage
 
 Measured = Mapping[Probe, Carried | Flooded]
 
@@ -35,15 +27,13 @@ class Study:
     option: Option
     seeds: Sequence[int]
 
-    def probes(self, seed: int) -> dict[str, Probe]:
-        """By kind of traffic."""
-        speed, mode = self.option.fit.speed, self.option.command_mode
-        carriers = self.option.carriers(self.scenario)
-        probes = {kind: Probe(carrier, speed, seed) for kind, carrier in carriers.items()}
-        return probes | ({"commands": Probe(mode, speed, seed)} if mode else {})
+    @property
+    def pace(self) -> Pace:
+        return Pace.of(self.scenario, self.option.aggregated)
 
-    def all_probes(self) -> list[Probe]:
-        return [probe for seed in self.seeds for probe in self.probes(seed).values()]
+    def probes(self, seed: int) -> list[Probe]:
+        mode = self.option.command_mode
+        return [Probe(self.pace, seed), *([Probe(mode, seed)] if mode else [])]
 
 
 @dataclass(frozen=True)
@@ -56,18 +46,24 @@ class Finding:
 @dataclass(frozen=True)
 class _Run:
     seed: int
-    services: dict[str, Carried | Flooded]
-    by_state_w: list[dict[str, float]]  # by node, while all live
-    parents: dict[int, int]
-    most_busy: float  # a share of the time
+    carried: Carried
+    flood: Flooded | None
+    usages: list[Usage]  # by node, in a second while all live
+    by_state_w: list[dict[str, float]]
+    bytes_per_s: float
     life: Life
+
+    @property
+    def arrivals(self) -> dict[str, Arrivals]:
+        return self.carried.arrivals | ({"commands": self.flood.arrivals} if self.flood else {})
 
 
 def conclude(study: Study, measured: Measured) -> Finding:
-    runner = _Runner(study, measured)
-    runs = [runner.run(seed) for seed in study.seeds]
+    drain = Drain(study.scenario.harvest)
+    runs = [_run(study, seed, measured, drain) for seed in study.seeds]
     option, firsts = study.option, [run.life.first_death_s for run in runs]
-    services = {kind: _service([r.services[kind] for r in runs]) for kind in runs[0].services}
+    services = {kind: _service(kind, runs) for kind in runs[0].arrivals}
+    duties = [fmean(min(1.0, usage.radio_s) for usage in run.usages) for run in runs]
     candidate = Candidate(
         name=option.name,
         suite=option.suite.name if option.suite else None,
@@ -79,7 +75,8 @@ def conclude(study: Study, measured: Measured) -> Finding:
         ruled_out=_objection(study, runs, services),
         first_death_s=estimate(firsts, most=HORIZON_S),
         partition_s=estimate([run.life.partition_s for run in runs], most=HORIZON_S),
-        bytes_per_day=estimate([runner.bytes_per_s(run) * DAY_S for run in runs]),
+        bytes_per_day=estimate([run.bytes_per_s * DAY_S for run in runs]),
+        duty_cycle=estimate(duties, most=1.0),
         services=services,
         mean_by_state_w={
             state: fmean(node[state] for run in runs for node in run.by_state_w) for state in STATES
@@ -89,72 +86,51 @@ def conclude(study: Study, measured: Measured) -> Finding:
     return Finding(option, candidate, firsts)
 
 
-class _Runner:
-    def __init__(self, study: Study, measured: Measured) -> None:
-        self._study, self._measured = study, measured
-        self._scenario = scenario = study.scenario
-        self._hardware, self._drain = Hardware.of(scenario), Drain(scenario.harvest)
-        self._costs = UnitCosts.measured(scenario.mote, study.option.fit.speed)
-        self._carriers = study.option.carriers(scenario)
-        self._every_s = {kind: carrier.every_s for kind, carrier in self._carriers.items()}
-        tree = watch(scenario.mote.name, BEACON_S, READING_BYTES, signed=False)
-        self._beacons = [(tree.beacon_size, tree.beacon_s)]
-        if scenario.commands:
-            self._beacons.append((BEACON_BYTES, BEACON_S))
-            self._every_s["commands"] = scenario.commands.every_s
-
-    def run(self, seed: int) -> _Run:
-        services = {kind: self._measured[probe] for kind, probe in self._study.probes(seed).items()}
-        routes = Routes(self._scenario.topology, seed)
-        parents, shares = routes.parents, self._shares(services, routes)
-        return _Run(
-            seed,
-            services,
-            [self._hardware.by_state_w(shares[node]) for node in sorted(shares)],
-            parents,
-            max(share.total for share in shares.values()),
-            Life(routes, partial(self._watts, services), self._scenario.battery_j, self._drain),
-        )
-
-    def bytes_per_s(self, run: _Run) -> float:
-        beacons = sum((PHY_BYTES + MAC_BYTES + frame_size(n)) / s for n, s in self._beacons)
-        traffic = sum(s.bytes_on_air / self._every_s[kind] for kind, s in run.services.items())
-        return traffic + len(run.parents) * beacons
-
-    def _watts(self, services: Mapping[str, Carried | Flooded], routes: Routes) -> dict[int, float]:
-        shares = self._shares(services, routes).items()
-        return {node: sum(self._hardware.by_state_w(share).values()) for node, share in shares}
-
-    def _shares(self, services: Mapping[str, Carried | Flooded], routes: Routes) -> Loads:
-        link = self._hardware.link
-        recurring = [(broadcast_loads(n, routes, link), every_s) for n, every_s in self._beacons]
-        for kind, service in services.items():
-            if isinstance(service, Flooded):
-                recurring.append((dict(enumerate(service.busy)), self._every_s[kind]))
-            else:
-                flow = self._carriers[kind].flow(routes, self._costs)
-                loads = reading_loads(flow, routes, link, service.tries)
-                recurring.append((loads, self._every_s[kind]))
-        shares = {node: Busy() for node in routes.parents}
-        for loads, every_s in recurring:
-            for node, share in shares.items():
-                share.add(loads[node], 1 / every_s)
-        return shares
+def _run(study: Study, seed: int, measured: Measured, drain: Drain) -> _Run:
+    scenario, hardware = study.scenario, Hardware.of(study.scenario)
+    found = [measured[probe] for probe in study.probes(seed)]
+    carried = next(each for each in found if isinstance(each, Carried))
+    flood = next((each for each in found if isinstance(each, Flooded)), None)
+    carried = as_signed_by(study.option, scenario, carried)
+    usages, bytes_per_s = carried.usages, carried.bytes_per_s
+    if flood and scenario.commands:
+        rate = 1 / scenario.commands.every_s
+        usages = [own + each * rate for own, each in zip(usages, flood.usages, strict=True)]
+        bytes_per_s += flood.arrivals.bytes_on_air * rate
+    by_state_w = []
+    for usage in usages:
+        # One that has too much to do never rests.
+        joules, scale = usage.joules(hardware.settings), max(1.0, _busy(usage))
+        watts = {state: max(0.0, joules[state]) / scale for state in STATES if state in joules}
+        by_state_w.append(watts | {"sense": scenario.sensing_w})
+    totals_w = [sum(watts.values()) for watts in by_state_w]
+    life = Life(scenario.topology, totals_w, scenario.battery_j, drain)
+    return _Run(seed, carried, flood, usages, by_state_w, bytes_per_s, life)
 
 
-def _service(runs: Sequence[Carried | Flooded]) -> Service:
-    latencies = [run.latency_s for run in runs if run.latency_s is not None]
+def _busy(usage: Usage) -> float:
+    return sum(usage.seconds[state] for state in ("transmit", "receive", "compute"))
+
+
+def _service(kind: str, runs: Sequence[_Run]) -> Service:
+    each = [run.arrivals[kind] for run in runs]
+    delays = [own.delays_s for own in each if own.delays_s]
+    latencies = [max(own) if kind == "commands" else fmean(own) for own in delays]
     return Service(
-        estimate([run.delivery for run in runs], most=1.0),
-        estimate(latencies) if latencies else None,
-        estimate([run.bytes_on_air for run in runs]),
+        delivery=estimate([len(own.delays_s) / own.sent for own in each], most=1.0),
+        latency_s=estimate(latencies) if latencies else None,
+        bytes_on_air=estimate([own.bytes_on_air for own in each]),
+        sent=sum(own.sent for own in each),
+        arrived=sum(map(len, delays)),
+        slowest_s=max(map(max, delays), default=None),
     )
 
 
 def _objection(study: Study, runs: Sequence[_Run], services: Mapping[str, Service]) -> str | None:
     if not study.option.fit.fits:
         return "does not fit the chip" if study.option.fit.shipped else "may not fit the chip"
-    if fmean(run.most_busy for run in runs) > 1:
+    too_quick = bool(study.pace.streams) and study.pace.period_s < SHORTEST_ROUND_S
+    if too_quick or fmean(max(map(_busy, run.usages)) for run in runs) > 1:
         return "cannot keep up with the traffic"
     for kind, service in services.items():
         if service.delivery.mean < 0.5:
@@ -164,13 +140,13 @@ def _objection(study: Study, runs: Sequence[_Run], services: Mapping[str, Servic
 
 def _typical(run: _Run) -> TypicalRun:
     powers = [sum(by_state.values()) for by_state in run.by_state_w]
-    busiest, flood = powers.index(max(powers)), run.services.get("commands")
+    busiest = powers.index(max(powers))
     nodes = [
         NodeResult(
             power_w,
-            None if run.parents[node] == STATION else run.parents[node],
+            run.carried.parents[node],
             run.life.died_s.get(node),
-            flood.arrivals_s[node] if isinstance(flood, Flooded) else None,
+            run.flood.arrivals_s[node] if run.flood else None,
         )
         for node, power_w in enumerate(powers)
     ]

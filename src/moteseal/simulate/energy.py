@@ -1,6 +1,5 @@
-"""What a mote draws in each state, and a record of the states that it was in."""
+"""What a mote draws in each state."""
 
-from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -135,34 +134,3 @@ def find_mote(name: str) -> Mote:
     if name not in MOTES:
         raise InputError(f"unknown mote {name!r}; choose from {', '.join(MOTES)}")
     return MOTES[name]
-
-
-class Meter:
-    """Keeps every change of state, since the span of interest is known only afterwards."""
-
-    __slots__ = ("_applying", "_states", "_times")
-
-    def __init__(self) -> None:
-        self._applying = 1 << State.IDLE
-        self._times = array("d", [0.0])
-        self._states = bytearray([State.IDLE])
-
-    def switch(self, now: float, state: State, applies: bool) -> None:
-        bits = self._applying | 1 << state if applies else self._applying & ~(1 << state)
-        self._applying = bits
-        first = (bits & -bits).bit_length() - 1
-        if first != self._states[-1]:
-            self._times.append(now)
-            self._states.append(first)
-
-    def seconds(self, start: float, end: float) -> dict[State, float]:
-        """The time in each state, which adds up to end - start."""
-        totals = [0.0] * len(State)
-        ends = (*self._times[1:], end)
-        for state, since, until in zip(self._states, self._times, ends, strict=True):
-            if until > start and since < end:
-                totals[state] += min(until, end) - max(since, start)
-        return dict(zip(State, totals, strict=True))
-
-    def joules(self, mote: Mote, start: float, end: float) -> dict[State, float]:
-        return {state: mote.watts(state) * s for state, s in self.seconds(start, end).items()}

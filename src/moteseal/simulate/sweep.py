@@ -1,12 +1,14 @@
 """Runs independent simulations on every core, or on a Dask cluster."""
 
 import operator
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from time import monotonic
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 
 _CONNECT_S = 5.0
 _WORKER_WAIT_S = 30.0
+_QUIET_S = 5.0  # the least time between lines of progress
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Sweep:
 
     jobs: int | None = None  # processes; by default, one for each core
     dask: str | None = None  # the address of a scheduler
-    progress: bool = False  # a bar on stderr, if that is a terminal
+    progress: bool = False  # on stderr: a bar on a terminal, and otherwise a line now and then
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -54,6 +57,8 @@ class Sweep:
 
     def _gather(self, results: Iterator[Result], total: int, label: str) -> list[Result]:
         console = Console(stderr=True)
+        if self.progress and not console.is_terminal:
+            results = _in_lines(results, total, label)
         with Progress(
             *Progress.get_default_columns(),
             MofNCompleteColumn(),
@@ -62,6 +67,15 @@ class Sweep:
             disable=not (self.progress and console.is_terminal),
         ) as bar:
             return list(bar.track(results, total, description=label))
+
+
+def _in_lines(results: Iterator[Result], total: int, label: str) -> Iterator[Result]:
+    said_s = monotonic()
+    for done, result in enumerate(results, 1):
+        if monotonic() - said_s >= _QUIET_S:
+            print(f"{label}: {done} of {total}", file=sys.stderr, flush=True)
+            said_s = monotonic()
+        yield result
 
 
 def _on_cores(

@@ -15,7 +15,7 @@ from moteseal.errors import InputError
 from moteseal.support.plain_text import aligned
 
 if TYPE_CHECKING:
-    from moteseal.simulate.command import FloodResult
+    from moteseal.simulate.command.result import FloodResult
     from moteseal.simulate.topology import Topology
 
 
@@ -56,11 +56,14 @@ def command(
     warm: Annotated[
         bool, Option("--warm", help="Nodes have had two commands from this signer.")
     ] = False,
+    listening: Annotated[
+        bool, Option("--listening", help="Radios always listen, in place of the sleeping link.")
+    ] = False,
     standby: Annotated[
-        bool, Option("--standby", help="Nodes stop listening once they have the command.")
+        bool, Option("--standby", help="Radios listen only until they have the command.")
     ] = False,
     loss: Annotated[float, Option(metavar="P", help="The chance of missing a frame.")] = 0.0,
-    forgers: Annotated[int, Option(metavar="N", help="Extra radios, without keys.")] = 0,
+    forgers: Annotated[int, Option(metavar="N", help="Extra radios that forge commands.")] = 0,
     forger_rate: Annotated[float, Option(metavar="R", help="Attempts a second by each.")] = 1.0,
     captured: Annotated[int, Option(metavar="N", help="Colluding neighbours of one node.")] = 0,
     replays: Annotated[int, Option(metavar="N", help="Extra radios that replay frames.")] = 0,
@@ -75,8 +78,10 @@ def command(
     decimal: table_options.DecimalMark = None,
 ) -> None:
     """Flood one signed command, and give its delivery, energy and latency."""
-    from moteseal.simulate.command import FloodSettings, simulate
+    from moteseal.simulate.command.flood import simulate
+    from moteseal.simulate.command.settings import FloodSettings
     from moteseal.simulate.energy import find_mote
+    from moteseal.simulate.link import Link
 
     table = TableOptions(columns, missing, separator, encoding, sheet, decimal)
     if positions is None:
@@ -100,6 +105,7 @@ def command(
             releasers=None if releasers is None else releasers.split(","),
             mote=find_mote(mote),
             warm=warm,
+            link=Link() if listening or standby else None,
             standby=standby,
             loss=loss,
             forgers=forgers,

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
 
 from moteseal.plan.presentation.svg import without_controls
-from moteseal.simulate.topology import Topology
+from moteseal.simulate.topology import STATION, Topology
 
 Place = tuple[float, float]
 
@@ -61,11 +61,11 @@ class Map:
     """A network from above or from the side, with one scale for both directions."""
 
     def __init__(self, topology: Topology) -> None:
-        places, self.oblique = _project([*topology.points, topology.station])
-        *self.nodes, self.station = places
+        places, self.oblique = _project([*topology.points, *topology.sinks])
+        self.nodes, self.sinks = places[: len(topology.points)], places[len(topology.points) :]
         links = topology.graph().edges
         few = len(links) <= _MOST_LINKS
-        self.links = [(places[one], places[other]) for one, other in links] if few else []
+        self.links = [self._link(*sorted(pair, reverse=True)) for pair in links] if few else []
         xs, ys = zip(*places, strict=True)
         spans = max(xs) - min(xs), max(ys) - min(ys)
         longest = max(spans) or topology.range_m
@@ -74,6 +74,13 @@ class Map:
         self._diameter = min(0.4 * math.sqrt(wide * high / len(self.nodes)), 0.04 * longest)
         self._across = _around(xs, wide + 2 * self._diameter)
         self._up = _around(ys, high + 2 * self._diameter)
+
+    def _link(self, node: int, other: int | None) -> tuple[Place, Place]:
+        """A link to no node goes to the nearest sink."""
+        place = self.nodes[node]
+        if other is None or other == STATION:
+            return place, min(self.sinks, key=lambda sink: math.dist(place, sink))
+        return place, self.nodes[other]
 
     def coloured(self, colours: Sequence[ColorType], tallest: float = 2.6) -> Figure:
         """`tallest` is in inches."""
@@ -88,18 +95,18 @@ class Map:
         )
         circles.set(facecolor=colours, edgecolor="#3a4352", linewidth=0.6, zorder=3, gid=NODES)
         axes.add_collection(circles, autolim=False)
-        axes.plot(*self.station, "s", ms=12, mfc="none", mec="#1560bd", mew=2, clip_on=False)
+        for sink in self.sinks:
+            axes.plot(*sink, "s", ms=12, mfc="none", mec="#1560bd", mew=2, clip_on=False)
         return figure
 
     def heated(
         self, values: Sequence[float], parents: Sequence[int | None], say: Callable[[float], str]
     ) -> Figure:
-        """In equal bands from the least value to the greatest. A parent of None is the station."""
+        """In equal bands from the least value to the greatest. A parent of None is a sink."""
         bands, share = ListedColormap(HEAT), Normalize(min(values), max(values))
         figure = self.coloured([bands(share(value)) for value in values], tallest=4.4)
         axes = figure.axes[0]
-        ends = (self.station if parent is None else self.nodes[parent] for parent in parents)
-        _join(axes, list(zip(self.nodes, ends, strict=True)), "#566172", 1.2)
+        _join(axes, [self._link(*pair) for pair in enumerate(parents)], "#566172", 1.2)
         width, height = figure.get_size_inches()
         key = axes.inset_axes((0.5 - 1.25 / width, -0.3 / height, 2.5 / width, 0.12 / height))
         bar = figure.colorbar(ScalarMappable(share, bands), key, orientation="horizontal")

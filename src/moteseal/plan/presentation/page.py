@@ -47,7 +47,8 @@ def render_html(plan: Plan) -> str:
     usable = [each for each in plan.candidates if not each.ruled_out] or plan.candidates
     names = [place.name for place in placed.nodes]
     points = [place.point_m for place in placed.nodes]
-    drawn = charts.Map(Topology(names, points, placed.range_m, placed.station_m))
+    sinks = placed.station_m, tuple(placed.more_sinks_m)
+    drawn = charts.Map(Topology(names, points, placed.range_m, *sinks))
     return templates.get_template("report.html").render(
         plan=plan,
         shown=shown,

@@ -58,13 +58,15 @@ def candidates(plan: Plan, listed: Sequence[Candidate]) -> Table:
                 life(candidate.first_death_s, plan),
                 life(candidate.partition_s, plan),
                 estimate(candidate.bytes_per_day, BYTES),
+                Cell(say(candidate.duty_cycle.mean, PERCENT)),
                 Cell("yes" if candidate.fit.fits else "no"),
             ],
             chosen=candidate.name == plan.recommendation.candidate,
         )
         for candidate in listed
     ]
-    return Table(("Candidate", "First dead node", "Partition", "Bytes a day", "Fits"), rows)
+    headings = "Candidate", "First dead node", "Partition", "Bytes a day", "Radio on", "Fits"
+    return Table(headings, rows)
 
 
 def _objection(candidate: Candidate) -> str:

@@ -8,7 +8,7 @@ from decimal import ROUND_CEILING, Context
 
 from moteseal.plan.reading.document import Document
 from moteseal.plan.reading.linked import read_linked
-from moteseal.plan.reading.schema import KEYS, MOST_NODES
+from moteseal.plan.reading.schema import KEYS, MOST_NODES, MOST_SINKS
 from moteseal.plan.reading.values import suggestion
 from moteseal.simulate.topology import PAPERS_TOPOLOGIES, SPACING_M, Topology, grid, scattered
 from moteseal.tables.positions import Point, read_positions
@@ -29,15 +29,17 @@ def read_network(document: Document) -> Topology:
         _check_count(document, "network.positions", len(positions))
         names, points = list(positions), list(positions.values())
         topology = Topology(names, points, range_m, points[0])
-        if network.station is None:
+        if network.station is None and not network.sinks:
             document.notes.append(
                 f"the station is taken to be by node {quoted(names[0])}; network.station moves it"
             )
     else:
         document.refuse("network.format", KEYS["network.format"], "is for a file of positions")
         topology = _spaced(_generated(document), network.spacing or range_m, range_m)
-    if network.station is not None:
-        topology = replace(topology, station=_station(document, topology))
+    if network.sinks:
+        topology = _with_sinks(document, topology)
+    elif network.station is not None:
+        topology = replace(topology, station=_place(document, topology, network.station))
     _check_connected(document, topology)
     return topology
 
@@ -76,14 +78,31 @@ def _check_count(document: Document, key: str, nodes: int) -> None:
         raise document.wrong(key, f"has {nodes} nodes; a plan takes from 1 to {MOST_NODES}")
 
 
-def _station(document: Document, topology: Topology) -> Point:
-    station, names = document.content.network.station, topology.names
-    if isinstance(station, tuple):
-        return station
-    if station not in names:
-        advice = suggestion(str(station), names) or f"; the first is {quoted(names[0])}"
-        raise document.wrong("network.station", f"is not the name of a node{advice}")
-    return topology.points[names.index(station)]
+def _with_sinks(document: Document, topology: Topology) -> Topology:
+    sinks = document.content.network.sinks
+    document.refuse("network", ("station",), "cannot go with sinks; add it to their list")
+    if len(sinks) > MOST_SINKS:
+        raise document.error(f"network.sinks has {len(sinks)} items; a plan takes {MOST_SINKS}")
+    places = [_place(document, topology, sink, item) for item, sink in enumerate(sinks)]
+    for item, place in enumerate(places):
+        if not topology.index.near(place):
+            raise document.wrong("network.sinks", "has no node within the radio's range", item)
+        if place in places[:item]:
+            raise document.wrong("network.sinks", "is in the list twice", item)
+    return replace(topology, station=places[0], more_sinks=tuple(places[1:]))
+
+
+def _place(
+    document: Document, topology: Topology, sink: str | Point, item: int | None = None
+) -> Point:
+    """Of the station, or of that item among the sinks."""
+    names, key = topology.names, "network.station" if item is None else "network.sinks"
+    if isinstance(sink, tuple):
+        return sink
+    if sink not in names:
+        advice = suggestion(sink, names) or f"; the first is {quoted(names[0])}"
+        raise document.wrong(key, f"is not the name of a node{advice}", item)
+    return topology.points[names.index(sink)]
 
 
 def _check_connected(document: Document, topology: Topology) -> None:
@@ -103,7 +122,7 @@ def _connecting_range(topology: Topology) -> float:
 
     NetworkX would have to hold an edge for every pair of nodes, which can be two million.
     """
-    gaps = {point: math.dist(point, topology.station) for point in topology.points}
+    gaps = {p: min(math.dist(p, sink) for sink in topology.sinks) for p in topology.points}
     longest = 0.0
     while gaps:
         joined = min(gaps, key=gaps.__getitem__)

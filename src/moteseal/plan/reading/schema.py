@@ -28,6 +28,7 @@ from moteseal.tables.positions import Point
 
 VERSION = 1
 MOST_NODES = 2000
+MOST_SINKS = 100
 BOARDS = MOTES | {mote.board.name: mote for mote in MOTES.values()}
 
 _TIME_UNITS = ("s", "ms", "us", "ns", "min", "h", "spreadsheet")
@@ -43,6 +44,9 @@ def _station(raw: object) -> str | Point:
         raise ValueError('must be the name of a node, or a place such as ["5 m", "20 m"]')
     x, y, *z = (LENGTH.within(str(axis), "-100000 km", "100000 km") for axis in raw)
     return x, y, z[0] if z else 0.0
+
+
+Sink = Annotated[str | Point, BeforeValidator(_station)]
 
 
 def _scheme(raw: object) -> str:
@@ -79,7 +83,8 @@ class Network(Section):
     topology: Text | None = None
     nodes: int | None = Field(None, ge=1, le=MOST_NODES)
     spacing: Distance | None = None
-    station: Annotated[str | Point, BeforeValidator(_station)] | None = None
+    station: Sink | None = None
+    sinks: Each[Sink] = ()
     format: Format = Format()
 
 
@@ -88,6 +93,7 @@ class Node(Section):
     battery: float = Field(description='"2500 mAh"')
     usable: Annotated[float, quantity(SHARE, "1 %", "100 %")] = 1.0
     sensing: Annotated[float, quantity(POWER, "0 W", "100 W")] = 0.0
+    latency: Annotated[float, quantity(TIME, "0 s", "1 d")] | None = None
 
     @field_validator("battery", mode="before")
     @classmethod

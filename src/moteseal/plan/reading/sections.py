@@ -19,6 +19,8 @@ def read_scenario(path: Path, insecure: bool = False) -> Scenario:
     reports, commands, aggregates = file.reports, file.commands, file.aggregates
     if not (reports or commands or aggregates):
         raise InputError(f"{path} has no traffic; add [reports], [commands] or [aggregates]")
+    if not (reports or aggregates):
+        document.refuse("node", ("latency",), "needs a [reports] or an [aggregates] section")
     scenario = Scenario(
         name=file.name or path.stem,
         seeds=file.seeds,
@@ -26,6 +28,7 @@ def read_scenario(path: Path, insecure: bool = False) -> Scenario:
         mote=BOARDS[file.node.board],
         battery_j=file.node.battery * file.node.usable,
         sensing_w=file.node.sensing,
+        latency_s=file.node.latency,
         radio=_radio(document),
         harvest=read_harvest(document, file.weather) if file.weather else None,
         reports=Reports(reports.every, int(reports.payload)) if reports else None,

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from moteseal.reproduce.benzaid.lockstep import Tally
+from moteseal.reproduce.benzaid.node import Packet
 from moteseal.reproduce.motes import MICAZ
-from moteseal.simulate.command.lockstep import Packet, Tally
-from moteseal.simulate.command.node import operations
-from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.costs import UnitCosts, command_operations
 from moteseal.simulate.energy import Mote, State
 
 CURVE = "secp160r1"  # the nearest of ours to the paper's 168-bit curve
@@ -50,7 +50,8 @@ class Prices:
 
 
 def multiplying_in(seconds: float) -> UnitCosts:
-    return UnitCosts({op: MULTIPLICATIONS.get(op, 0) * seconds for op in operations(CURVE)})
+    operations = command_operations(CURVE)
+    return UnitCosts({op: MULTIPLICATIONS.get(op, 0) * seconds for op in operations})
 
 
 def _timed(mote: Mote, multiplication_s: float, air_s: Mapping[Packet, float]) -> Prices:

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 from moteseal.reproduce.benzaid.costs import CURVE, PAPER_COSTS, PaperCosts, Prices
 from moteseal.reproduce.benzaid.first_stage_printed import PRINTED
+from moteseal.reproduce.benzaid.lockstep import Tally, count_flood
+from moteseal.reproduce.benzaid.node import Packet
 from moteseal.reproduce.figure import Figure
 from moteseal.simulate import topology
-from moteseal.simulate.command import FloodSettings
-from moteseal.simulate.command.lockstep import Packet, Tally, count_flood
 from moteseal.simulate.command.paper_modes import choose_releasers
 from moteseal.simulate.command.pattern import relays_for
+from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.topology import Topology
 
 _PER_SI_UNIT = {"J": 1, "mJ": 1000, "%": 100}

@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
 from moteseal.reproduce.benzaid.costs import AIR_S, CURVE, Prices
+from moteseal.reproduce.benzaid.node import Packet
 from moteseal.reproduce.motes import MICAZ
-from moteseal.simulate.command.lockstep import Packet
-from moteseal.simulate.command.node import operations
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import Mote, State
 
@@ -22,9 +20,9 @@ class Verifications:
     ecdsa_hinted: float
 
     def unit_costs(self) -> UnitCosts:
-        """Shared out among the library's operations. The paper's nodes store nothing."""
+        """Shared out among the library's operations. All other work is free, as in the paper."""
         one_signature = self.ecdsa / 2
-        free = UnitCosts(dict.fromkeys([*operations(CURVE), WRITE_BYTE, ERASE_PAGE], 0.0))
+        free = UnitCosts(dict.fromkeys(UnitCosts.measured(MICAZ).seconds, 0.0))
         return free.replacing(
             {
                 f"ibs-{CURVE}-make-hint-plainly": self.ibs - self.ibs_hinted,

@@ -1,23 +1,26 @@
-"""Forgers, replayers and captured nodes. They compute for free, but share the channel fairly."""
+"""Forgers, replayers and captured nodes.
+
+All hold the link's key, or the link would drop their frames unread. They compute for free, know
+when each neighbour listens, and overhear all that is sent within range.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import partial
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
 from random import Random
 
-from simpy import Environment
-
 from moteseal.errors import InputError
+from moteseal.native import lib
 from moteseal.simulate.chance import stream
 from moteseal.simulate.command.keys import STATION, Keys
-from moteseal.simulate.command.modes import Mode
+from moteseal.simulate.command.mesh import CommandMesh
+from moteseal.simulate.command.modes import Message
 from moteseal.simulate.command.settings import FloodSettings
-from moteseal.simulate.link import BROADCAST
-from moteseal.simulate.radio import Frame, Radio, Steps
+from moteseal.simulate.link import Link
 from moteseal.simulate.topology import Topology, address_of
 from moteseal.tables.positions import Point
 
-START_S = 60.0  # when the nodes have come up and settled
 REPLAY_S = 3.0  # the mean time between replays
 COLLUSION_S = 5.0  # and between the attempts of captured nodes
 _PLACEMENTS_TRIED = 30
@@ -42,7 +45,9 @@ def capture(topology: Topology, keys: Keys, count: int, seed: int) -> frozenset[
     return best
 
 
-def places(settings: FloodSettings, honest: Sequence[int], rebooting: Sequence[int]) -> list[Point]:
+def _places(
+    settings: FloodSettings, honest: Sequence[int], rebooting: Sequence[int]
+) -> list[Point]:
     """For the forgers, then the replayers: each within half the range of an honest node."""
     topology, chance = settings.topology, stream(settings.seed, "attackers")
     targets = chance.choices(honest, k=settings.forgers)
@@ -55,97 +60,140 @@ def places(settings: FloodSettings, honest: Sequence[int], rebooting: Sequence[i
 
 
 def start(
-    env: Environment,
-    settings: FloodSettings,
-    mode: Mode,
-    extra: Sequence[tuple[Radio, Point]],
-    captured: Mapping[int, Radio],
-) -> None:
-    """`extra` is in the order of `places`."""
-    for number, (radio, place) in enumerate(extra):
-        chance = stream(settings.seed, f"attacker {number}")
-        if number < settings.forgers:
-            nearby = [address_of(node) for node in settings.topology.index.near(place)]
-            env.process(_Forger(radio, mode, nearby, chance).run(env, settings.forger_rate))
-        else:
-            env.process(_replay(env, radio, mode, chance))
-    if captured:
-        env.process(_collude(env, mode, captured, stream(settings.seed, "collusion")))
+    mesh: CommandMesh, honest: Sequence[int], rebooting: Sequence[int], captured: Set[int]
+) -> dict[int, list[Callable[[Message], None]]]:
+    """Gives, for each node and sink, those who overhear it."""
+    settings = mesh.mode.settings
+    radios: list[_Radio] = []
+    for number, place in enumerate(_places(settings, honest, rebooting)):
+        kind = _Forger if number < settings.forgers else _Replayer
+        radios.append(kind(mesh, place, stream(settings.seed, f"attacker {number}")))
+    for turn, node in enumerate(sorted(captured)):  # each draws the same forgeries and pauses
+        radios.append(_Captured(mesh, node, turn, stream(settings.seed, "collusion")))
+    listeners: dict[int, list[Callable[[Message], None]]] = defaultdict(list)
+    for radio in radios:
+        radio.plan()
+        for index in radio.around:
+            listeners[index].append(radio.hear)
+    return listeners
 
 
-def imitate(payload: bytes, chance: Random) -> bytes:
-    """The same frame but for its last bytes, so that only the costly check tells them apart."""
-    tail = int.from_bytes(payload[-2:]) ^ chance.randrange(1, 1 << 16)
-    return payload[:-2] + tail.to_bytes(2)
+def imitate(content: bytes, chance: Random) -> bytes:
+    """The same message but for its last bytes, so that only the costly check tells them apart."""
+    tail = int.from_bytes(content[-2:]) ^ chance.randrange(1, 1 << 16)
+    return content[:-2] + tail.to_bytes(2)
 
 
-class _Forger:
+class _Radio(ABC):
+    _PAUSE_S = 0.0  # between frames, beyond the time of one
+
+    def __init__(self, mesh: CommandMesh, place: Point, chance: Random) -> None:
+        self._mesh, self._mode, self._chance = mesh, mesh.mode, chance
+        topology, self._free_s = mesh.fleet.topology, 0.0
+        self._losses = stream(mesh.settings.seed, f"losses at {place}")
+        self._nearby = topology.index.near(place)
+        sinks = zip(mesh.fleet.sinks, topology.sinks, strict=True)
+        near_sinks = (sink for sink, at in sinks if math.dist(at, place) <= topology.range_m)
+        self.around = [*self._nearby, *near_sinks]
+
+    @abstractmethod
+    def hear(self, message: Message) -> None: ...
+
+    @abstractmethod
+    def plan(self) -> None:
+        """Puts its next attempt on the agenda."""
+
+    def _after(self, pause_s: float, attempt: Callable[[], Sequence[Message]]) -> None:
+        def make() -> None:
+            self._send(*attempt())
+            self.plan()
+
+        self._mesh.at(max(self._free_s, self._mesh.now_s) + pause_s, make)
+
+    def _send(self, *messages: Message) -> None:
+        mesh, link = self._mesh, self._mode.settings.link or Link()
+        for content, sender in messages:
+            for frame in mesh.forge(content, sender):
+                took_s = self._PAUSE_S + 2 * link.air_time(len(frame))
+                self._free_s = max(self._free_s, mesh.now_s) + took_s
+                mesh.at(self._free_s, self._arrive, frame)
+
+    def _arrive(self, frame: bytes) -> None:
+        for node in self._nearby:
+            if self._losses.random() >= self._mode.settings.loss:
+                self._mesh.hear(node, frame)
+
+
+class _Forger(_Radio):
     """Knows the signer and the counter from earlier commands, and the addresses around it."""
 
-    def __init__(self, radio: Radio, mode: Mode, nearby: list[int], chance: Random) -> None:
-        self._radio, self._mode, self._nearby, self._chance = radio, mode, nearby, chance
-        self._heard: dict[int, bytes] = {}  # the last frame of each kind
-        self._has_command = False
-        radio.on_frame = self._hear
+    def __init__(self, mesh: CommandMesh, place: Point, chance: Random) -> None:
+        super().__init__(mesh, place, chance)
+        self._heard: dict[int, bytes] = {}  # the last message of each kind
 
-    def _hear(self, frame: Frame) -> None:
-        command = self._mode.command[-1]
-        if frame.payload[0] != command[0]:
-            self._heard[frame.payload[0]] = frame.payload
-        elif frame.payload == command and not self._has_command:
-            self._has_command, self._heard[command[0]] = True, command
+    def hear(self, message: Message) -> None:
+        command, kind = self._mode.command[-1], message.content[0]
+        if kind != command[0]:
+            self._heard[kind] = message.content
+        elif message.content == command and kind not in self._heard:
+            self._heard[kind] = command
             # This reaches the nodes beyond while the honest ones are still verifying.
-            self._radio.send(Frame(imitate(command, self._chance), frame.source))
+            self._send(Message(imitate(command, self._chance), message.sender))
 
-    def _addresses(self) -> list[int]:
-        return [STATION, self._chance.randrange(BROADCAST), *self._nearby]
+    def plan(self) -> None:
+        self._after(self._chance.expovariate(self._mode.settings.forger_rate), self._attempt)
 
-    def run(self, env: Environment, rate: float) -> Steps:
+    def _attempt(self) -> list[Message]:
         chance = self._chance
-        yield env.timeout(START_S)
-        while True:
-            yield env.timeout(chance.expovariate(rate))
-            addresses = self._addresses()
-            chance.shuffle(addresses)
-            if self._heard and chance.getrandbits(1):
-                frames = [
-                    Frame(imitate(chance.choice([*self._heard.values()]), chance), addresses[0])
-                ]
-            else:
-                frames = self._mode.forge(addresses, chance)
-            for frame in frames:
-                yield self._radio.send(frame)
+        stranger = chance.randrange(lib.MOTESEAL_EVERYONE)
+        addresses = [STATION, stranger, *map(address_of, self._nearby)]
+        chance.shuffle(addresses)
+        if self._heard and chance.getrandbits(1):
+            return [Message(imitate(chance.choice([*self._heard.values()]), chance), addresses[0])]
+        return self._mode.forge(addresses, chance)
 
 
-def _replay(env: Environment, radio: Radio, mode: Mode, chance: Random) -> Steps:
-    """Once it has overheard the command, sends it again, and one other frame that it overheard."""
-    recorded: dict[bytes, Frame] = {}
+class _Replayer(_Radio):
+    """Once it has overheard the command, sends it again with one other message that it heard."""
 
-    def record(frame: Frame) -> None:
-        recorded[frame.payload] = frame
+    def __init__(self, mesh: CommandMesh, place: Point, chance: Random) -> None:
+        super().__init__(mesh, place, chance)
+        self._recorded: dict[bytes, Message] = {}
 
-    radio.on_frame = record
-    while True:
-        yield env.timeout(chance.expovariate(1 / REPLAY_S))
-        if all(payload in recorded for payload in mode.command):
-            for payload in (*mode.command, chance.choice([*recorded])):
-                yield radio.send(recorded[payload])
+    def hear(self, message: Message) -> None:
+        self._recorded[message.content] = message
+
+    def plan(self) -> None:
+        self._after(self._chance.expovariate(1 / REPLAY_S), self._attempt)
+
+    def _attempt(self) -> list[Message]:
+        recorded, command = self._recorded, self._mode.command
+        if not all(content in recorded for content in command):
+            return []
+        return [recorded[content] for content in (*command, self._chance.choice([*recorded]))]
 
 
-def _collude(env: Environment, mode: Mode, radios: Mapping[int, Radio], chance: Random) -> Steps:
+class _Captured(_Radio):
     """They relay nothing. They all back each forgery, and one wrong hint for the real command."""
 
-    def lie(node: int, frame: Frame) -> None:
-        if frame.payload == mode.command[-1]:
-            for payload in mode.back(node, frame.payload, mode.wrong_hint):
-                radios[node].send(Frame(payload, address_of(node)))
+    _PAUSE_S, _TURN_S = 0.05, 0.4  # or their victim would miss a voucher while checking another
 
-    for node, radio in radios.items():
-        radio.on_frame = partial(lie, node)
-    yield env.timeout(START_S)
-    while True:
-        command, hint = mode.forgery(chance)
-        for node, radio in radios.items():
-            for payload in (*mode.command[:-1], command, *mode.back(node, command, hint)):
-                yield radio.send(Frame(payload, address_of(node)))
-        yield env.timeout(chance.uniform(0, 2 * COLLUSION_S))
+    def __init__(self, mesh: CommandMesh, node: int, turn: int, chance: Random) -> None:
+        super().__init__(mesh, mesh.fleet.topology.points[node], chance)
+        self._node, self._next_s = node, mesh.now_s + turn * self._TURN_S
+
+    def hear(self, message: Message) -> None:
+        if message.content == self._mode.command[-1]:
+            self._say(self._mode.back(self._node, message.content, self._mode.wrong_hint))
+
+    def plan(self) -> None:
+        self._mesh.at(self._next_s, self._attempt)
+        self._next_s += self._chance.uniform(0, 2 * COLLUSION_S)
+
+    def _attempt(self) -> None:
+        command, hint = self._mode.forgery(self._chance)
+        self._say([*self._mode.command[:-1], command, *self._mode.back(self._node, command, hint)])
+        self.plan()
+
+    def _say(self, contents: Sequence[bytes]) -> None:
+        self._send(*(Message(content, address_of(self._node)) for content in contents))

@@ -2,6 +2,8 @@
 
 from moteseal.errors import InputError
 from moteseal.keys import find_curve
+from moteseal.simulate.chance import stream
+from moteseal.simulate.command.keys import Keys
 from moteseal.simulate.command.modes import Mode, Vouched
 from moteseal.simulate.command.paper_modes import Ecdsa, Enhanced, Paper
 from moteseal.simulate.command.settings import FloodSettings
@@ -17,8 +19,8 @@ PAPER_MODES: dict[str, type[Mode]] = {
 _CURVES = ("p256", "secp160r1")
 
 
-def choose_mode(settings: FloodSettings) -> tuple[type[Mode], str]:
-    """The settings' mode and curve, or InputError."""
+def choose_mode(settings: FloodSettings) -> Mode:
+    """The settings' mode, with keys on their curve, or InputError."""
     name, modes = settings.mode, SAFE_MODES | PAPER_MODES
     if name not in modes:
         raise InputError(f"unknown mode {name!r}; choose from {', '.join(modes)}")
@@ -31,4 +33,5 @@ def choose_mode(settings: FloodSettings) -> tuple[type[Mode], str]:
         raise InputError(f"commands work on {' and '.join(_CURVES)}, not on {curve.name}")
     if not curve.safe and not settings.insecure:
         raise InputError(f"{curve.name} is weak, and needs --insecure")
-    return modes[name], curve.name
+    speed, chance = settings.mote.board.default_speed, stream(settings.seed, "keys")
+    return modes[name](settings, Keys(settings.topology, curve.name, speed, chance))

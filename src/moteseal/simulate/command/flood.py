@@ -1,204 +1,184 @@
-"""Sets a flood up, runs it, and counts."""
+"""Lets a mesh form, floods a command through it, and counts."""
 
-import gc
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-
-from simpy import Environment
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import add
 
 from moteseal.simulate.chance import stream
 from moteseal.simulate.command import attackers
 from moteseal.simulate.command.choice import choose_mode
-from moteseal.simulate.command.keys import STATION, Keys
-from moteseal.simulate.command.modes import PAYLOAD
-from moteseal.simulate.command.node import Firmware, Node, operations
+from moteseal.simulate.command.mesh import CommandMesh
+from moteseal.simulate.command.modes import PAYLOAD, Message
 from moteseal.simulate.command.result import FloodedNode, FloodResult
 from moteseal.simulate.command.settings import FloodSettings
-from moteseal.simulate.costs import UnitCosts
-from moteseal.simulate.energy import State
-from moteseal.simulate.radio import Frame, Radio, Steps
+from moteseal.simulate.command.states import STATES, joules_by_state, seconds_by_state
+from moteseal.simulate.link import broadcast_s
+from moteseal.simulate.mesh.network import Obeyed
+from moteseal.simulate.mesh.usage import Usage
+from moteseal.simulate.topology import address_of
 
-SWITCH_ON_S = 10.0  # nodes come up at random times within this
-LEAD_S = attackers.START_S + 15  # when the station sends
+SETTLING_S = 1800.0  # after joining, in which beacons grow rare
+LEAD_S = 15.0  # that attackers have before the command
 RESEND_S = 10.0
 MOST_SENDS = 10
-REBOOT_WITHIN_S = 10.0  # of first hearing the command
-AFTERMATH_S = 30.0  # for late replays and forgeries, once all have the command
+REBOOT_WITHIN_S = 10.0  # of a neighbour's first sending the command
+AFTERMATH_S = 30.0  # for repeats, replays and forgeries, once all have the command
 PATIENCE_S = 300.0  # without any news, while some still lack it
 
 
 def simulate(settings: FloodSettings) -> FloodResult:
-    with _without_collection():
-        flood = _Flood(settings)
-        flood.run()
-        return flood.result()
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A run leaves few cycles behind, and searching for them grows faster than the network."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _named(by_state: dict[State, float]) -> dict[str, float]:
-    return {state.name.lower(): amount for state, amount in by_state.items()}
+    flood = _Flood(settings)
+    flood.prepare()
+    flood.run()
+    return flood.result()
 
 
 class _Flood:
     def __init__(self, settings: FloodSettings) -> None:
-        self.settings, self.env = settings, Environment()
-        self.started = self.ended = self.last_news = LEAD_S
+        self.settings, self.mode = settings, choose_mode(settings)
+        topology, seed = settings.topology, settings.seed
+        self.captured = attackers.capture(topology, self.mode.keys, settings.captured, seed)
+        self.honest = [node for node in range(len(topology.names)) if node not in self.captured]
+        self.reachable = topology.hops(without=self.captured)
+        self.rebooting = stream(seed, "reboots").sample(self.honest, settings.reboots)
+        self.silent = set[int]()
+        if settings.relays is not None:
+            self.silent = {*self.honest} - {*map(topology.find, settings.relays)}
+        self.mesh = CommandMesh(self.mode)
+        self.listeners: Mapping[int, list[Callable[[Message], None]]] = {}
         self.delivered: dict[int, float] = {}
         self.relayed: set[int] = set()
         self.fooled: set[int] = set()
         self.replayed: set[int] = set()
+        self.news_s = self.spread_s = 0.0  # of the last news, and of the last delivery or relay
 
-        topology, seed = settings.topology, settings.seed
-        kind, curve = choose_mode(settings)
-        self.keys = Keys(topology, curve, settings.mote.board.default_speed, stream(seed, "keys"))
-        self.mode = kind(settings, self.keys)
-        self.captured = attackers.capture(topology, self.keys, settings.captured, seed)
-        self.reachable = topology.hops(without=self.captured)
-        honest = [node for node in range(len(topology.names)) if node not in self.captured]
-        rebooting = stream(seed, "reboots").sample(honest, settings.reboots)
-        places = [topology.station, *attackers.places(settings, honest, rebooting)]
-        chance = stream(seed, "radio")
-        channel = settings.channel(self.env, topology, chance, settings.loss, places, settings.link)
-        self.nodes = self._switch_on({node: channel.radios[node] for node in honest})
-        for node in rebooting:
-            self._reboot_after_hearing(self.nodes[node])
-        station, *hostile = channel.extra
-        self.env.process(self._send(station))
-        captured = {node: channel.radios[node] for node in sorted(self.captured)}
-        extra = list(zip(hostile, places[1:], strict=True))
-        attackers.start(self.env, settings, self.mode, extra, captured)
-
-    def _switch_on(self, radios: dict[int, Radio]) -> dict[int, Node]:
-        settings = self.settings
-        firmware = Firmware(
-            settings.mote,
-            settings.costs or UnitCosts.measured(settings.mote, settings.mote.board.command_speed),
-            self.keys,
-            self.mode,
-            operations(self.keys.curve),
-            self._note_delivery,
-            settings.standby,
-        )
-        chance = stream(settings.seed, "nodes")
-        relays = set(map(settings.topology.find, settings.relays or ()))
-        nodes = {}
-        for index, radio in radios.items():
-            nodes[index] = Node(self.env, firmware, index, radio, chance.randrange(128, 256))
-            nodes[index].speaks = settings.relays is None or index in relays
-            nodes[index].switch_on(chance.uniform(0, SWITCH_ON_S))
-            radio.on_sent = self._note_sent
-        return nodes
-
-    def _is_command(self, frame: Frame) -> bool:
-        return frame.payload == self.mode.command[-1]
-
-    def _send(self, station: Radio) -> Steps:
-        """The user sends again until a node is heard to relay the command."""
-        sent: list[float] = []
-        echoes: list[bool] = []
-        link = self.settings.link
-        station.on_frame = lambda frame: echoes.append(self._is_command(frame))
-        station.on_sent = lambda frame: sent.append(
-            self.env.now - link.wake_s - link.air_time(len(frame.payload))
-        )
-        yield self.env.timeout(LEAD_S)
-        for _ in range(MOST_SENDS):
-            for payload in self.mode.command:
-                yield station.send(Frame(payload, STATION))
-            if sent:
-                self.started, self.ended = sent[0], max(self.ended, sent[0])
-            yield self.env.timeout(RESEND_S)
-            if any(echoes):
-                return
-
-    def _reboot_after_hearing(self, node: Node) -> None:
-        delay_s = stream(self.settings.seed, f"reboot {node.index}").uniform(0, REBOOT_WITHIN_S)
-        hear = node.radio.on_frame
-
-        def listen(frame: Frame) -> None:
-            hear(frame)
-            if self._is_command(frame):
-                node.radio.on_frame = hear
-                self.env.timeout(delay_s).callbacks.append(lambda _: node.reboot())
-
-        node.radio.on_frame = listen
-
-    def _note_delivery(self, node: Node, payload: bytes) -> None:
-        now = self.env.now
-        if payload != PAYLOAD:
-            if node.index not in self.fooled:
-                self.fooled.add(node.index)
-                self.last_news = max(self.last_news, now)
-        elif node.index in self.delivered:
-            self.replayed.add(node.index)
-        else:
-            self.delivered[node.index] = self.ended = self.last_news = now
-
-    def _note_sent(self, frame: Frame) -> None:
-        if self._is_command(frame) and frame.source not in self.relayed:
-            self.relayed.add(frame.source)
-            self.ended = self.env.now
+    def prepare(self) -> None:
+        mesh, chance = self.mesh, stream(self.settings.seed, "nodes")
+        mesh.run(1.0)  # by when all are on
+        for node in self.captured:
+            mesh.switch_off(node)
+        for node in self.honest:
+            mesh.set_energy(node, chance.randrange(128, 256))
+        mesh.run_until_all(self.reachable, mesh.has_time)
+        obeyed = set[int]()
+        mesh.on_obeyed = lambda command: obeyed.add(command.node)
+        for number in range(2 * self.settings.warm):
+            obeyed.clear()
+            for frame in self.mode.earlier(mesh.clock)[number]:
+                mesh.base.flood(frame)
+            mesh.run_until_all(self.reachable, obeyed.__contains__)
+        mesh.run(mesh.now_s + SETTLING_S)
 
     def run(self) -> None:
-        self.env.run(until=attackers.START_S)
-        for node in self.nodes.values():
-            node.reset_counts()
-        while True:
-            complete = len(self.delivered) >= len(self.reachable)
-            if self.env.now >= self.last_news + (AFTERMATH_S if complete else PATIENCE_S):
-                return
-            self.env.run(until=self.env.now + 1)
+        mesh = self.mesh
+        self.mode.issue(mesh.clock)
+        self.listeners = attackers.start(mesh, self.honest, self.rebooting, self.captured)
+        mesh.on_obeyed = self._note_delivery
+        for index in (*self.honest, *mesh.fleet.sinks):
+            mesh.watch(index, self._note_message)
+        self.before_attacks = self._usages()
+        mesh.run(mesh.now_s + LEAD_S)
+        self.started_s = self.ended_s = self.news_s = mesh.now_s
+        self.at_start = self.at_end = self._usages()
+        self._send(MOST_SENDS)
+        while mesh.now_s < self.news_s + self._patience_s:
+            mesh.run(mesh.now_s + 1)
+            self._end()
+
+    @property
+    def _reached(self) -> bool:
+        return len(self.delivered) >= len(self.reachable)
+
+    @property
+    def _patience_s(self) -> float:
+        return (AFTERMATH_S if self._reached else PATIENCE_S) * self.mesh.slowness
+
+    def _usages(self) -> dict[int, Usage]:
+        return {node: Usage.of(self.mesh, node) for node in self.honest}
+
+    def _send(self, tries: int) -> None:
+        """The user sends again until a node that a sink hears has obeyed."""
+        if tries and self.delivered.keys().isdisjoint(self.settings.topology.first_hop):
+            for frame in self.mode.command:
+                self.mesh.base.flood(frame)
+            self.mesh.at(self.mesh.now_s + RESEND_S * self.mesh.slowness, self._send, tries - 1)
+
+    def _spread(self, until_s: float) -> None:
+        self.spread_s = max(self.spread_s, until_s)
+        if self._reached:
+            self.mesh.at(self.spread_s, self._end)
+
+    def _end(self) -> None:
+        """Counting every node is slow, so until all have the command it is done once a second."""
+        if self.ended_s < self.spread_s - 1e-6 <= self.mesh.now_s:
+            self.ended_s, self.at_end = self.mesh.now_s, self._usages()
+
+    def _note_message(self, index: int, content: bytes) -> bool:
+        if index in self.silent:
+            return False
+        for hear in self.listeners.get(index, ()):
+            hear(Message(content, address_of(index)))
+        if content == self.mode.command[-1] and index not in self.relayed:
+            self.relayed.add(index)
+            self._reboot_neighbours(index)
+            if index in self.reachable:
+                self._spread(self.mesh.now_s + broadcast_s(self.settings.link, len(content)))
+        return True
+
+    def _reboot_neighbours(self, index: int) -> None:
+        mesh = self.mesh
+        for node in sorted({*self.rebooting} & {*mesh.fleet.hearers[index]}):
+            self.rebooting.remove(node)
+            delay_s = stream(self.settings.seed, f"reboot {node}").uniform(0, REBOOT_WITHIN_S)
+            mesh.reboot(node, mesh.now_s + delay_s)
+
+    def _note_delivery(self, obeyed: Obeyed) -> None:
+        node = obeyed.node
+        if obeyed.payload != PAYLOAD:
+            if node not in self.fooled:
+                self.fooled.add(node)
+                self.news_s = max(self.news_s, obeyed.at_s)
+        elif node in self.delivered:
+            self.replayed.add(node)
+        else:
+            self.delivered[node] = self.news_s = obeyed.at_s
+            self._spread(obeyed.at_s)
+            if self.settings.standby:
+                self.mesh.nodes[node].stands_by = True
 
     def result(self) -> FloodResult:
-        settings, nodes = self.settings, self.nodes.values()
-        latencies = {node: time - self.started for node, time in self.delivered.items()}
-        by_state = dict.fromkeys(State, 0.0)
-        work: Counter[str] = Counter()
-        traffic: Counter[str] = Counter()
-        per_node = []
-        for node in nodes:
-            joules = node.radio.meter.joules(settings.mote, self.started, self.ended)
-            for state, amount in joules.items():
-                by_state[state] += amount
-            work.update(node.work)
-            traffic.update(asdict(node.radio.traffic), inbox_overruns=node.overruns)
-            per_node.append(
-                FloodedNode(
-                    name=settings.topology.names[node.index],
-                    latency_s=latencies.get(node.index),
-                    forged_accepted=node.index in self.fooled,
-                    energy_j=sum(joules.values()),
-                    seconds_to_end=_named(node.radio.meter.seconds(self.started, self.env.now)),
-                )
+        settings, built, now = self.settings, self.mesh.settings, self._usages()
+        latencies = {node: at_s - self.started_s for node, at_s in self.delivered.items()}
+        joules = {n: joules_by_state(self.at_end[n] - self.at_start[n], built) for n in self.honest}
+        totals = {state: sum(own[state] for own in joules.values()) for state in STATES}
+        attacked = reduce(add, (now[node] - self.before_attacks[node] for node in self.honest))
+        work = self.mesh.command_work(attacked)
+        settings.unit_costs.of(work)  # refuses a mode that is not measured on this mote
+        per_node = [
+            FloodedNode(
+                name=settings.topology.names[node],
+                latency_s=latencies.get(node),
+                forged_accepted=node in self.fooled,
+                energy_j=sum(joules[node].values()),
+                seconds_to_end=seconds_by_state(now[node] - self.at_start[node], built),
             )
+            for node in self.honest
+        ]
         return FloodResult(
-            nodes=len(nodes),
+            nodes=len(self.honest),
             reachable=len(self.reachable),
             delivered=len(self.delivered),
             forged_accepted=len(self.fooled),
             replays_accepted=len(self.replayed),
-            failure_reports=sum(node.reports for node in nodes),
+            failure_reports=len({*self.mesh.base.notices}),
             latency_s=max(latencies.values(), default=None),
-            duration_s=self.ended - self.started,
-            energy_j=sum(by_state.values()),
-            energy_by_state_j=_named(by_state),
-            work=dict(sorted(work.items())),
-            traffic=dict(traffic),
+            duration_s=self.ended_s - self.started_s,
+            energy_j=sum(totals.values()),
+            energy_by_state_j=totals,
+            work=work,
+            traffic={kind: round(count) for kind, count in attacked.traffic.items()},
             mode=settings.mode,
-            curve=self.keys.curve,
+            curve=self.mode.keys.curve,
             mote=settings.mote.name,
             seed=settings.seed,
             per_node=per_node,

@@ -3,19 +3,17 @@
 import hashlib
 import hmac
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from moteseal.command import paper, wire
 from moteseal.native import ffi, lib
-from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys
+from moteseal.simulate.command.keys import EPOCH, EXPIRY, SIGNER, Keys
 from moteseal.simulate.command.settings import FloodSettings
-from moteseal.simulate.radio import Frame
 from moteseal.simulate.topology import address_of
 
 PAYLOAD = b"interval=5"
 EARLIER_PAYLOAD = b"interval=9"
 FORGED_PAYLOAD = b"power=off!"
-COUNTER = 100
 
 # Slots of the queue, cached keys and suspects, as the sensor node's firmware has them.
 _SMALL_SIZES, _SIZES = (2, 1, 4), (4, 4, 16)
@@ -25,6 +23,11 @@ _SHORT = 8  # bytes of a tag, and of the digest that names a command
 _CALL_FOR_HELP = bytes([wire.BEACON, 0, 0, 0, 0, 1])
 
 
+class Message(NamedTuple):
+    content: bytes
+    sender: int  # the address that it claims
+
+
 class Mode:
     """`solo`, which the others build on."""
 
@@ -32,18 +35,23 @@ class Mode:
         self.settings, self.keys = settings, keys
         name = settings.mode.replace("-", "_")
         self.native: Any = getattr(lib, f"moteseal_{keys.curve}_command_{name}")()
-        self.command = self.sign(COUNTER, PAYLOAD)
-        # Two, since the first saves to blank EEPROM are much slower than later ones.
-        counters = (1, 2) if settings.warm else ()
-        self.earlier = [frame for n in counters for frame in self.sign(n, EARLIER_PAYLOAD)]
         self.wrong_hint = keys.master.public_key.point
+        self.issue(EPOCH + 100)
+
+    def issue(self, clock: int) -> None:
+        """Signs `command` at that time."""
+        self._counter, self.command = clock, self.sign(clock, PAYLOAD)
+
+    def earlier(self, clock: int) -> list[list[bytes]]:
+        """Two commands if warm, since the first saves to blank EEPROM are slower than the rest."""
+        return [self.sign(clock + n, EARLIER_PAYLOAD) for n in (1, 2) if self.settings.warm]
 
     def sign(self, counter: int, payload: bytes) -> list[bytes]:
         """The frames that the user sends. The last holds the payload."""
         return [wire.build_command(self.keys.user, counter, EXPIRY, payload)]
 
     def configure(self, node: int) -> tuple[Any, list[Any]]:
-        """A configuration that lacks only the node's own parts, and the arrays it points to."""
+        """A configuration that lacks only `node`, and the arrays it points to."""
         config: Any = ffi.new("moteseal_command_config *")
         lib.moteseal_command_defaults(config)
         config.table, config.tolerated = self.keys.table, self.settings.tolerate
@@ -58,11 +66,11 @@ class Mode:
         config.queue, config.cache, config.suspects = arrays
         config.queue_size, config.cache_size, config.suspects_size = map(len, arrays)
         config.cache_size *= self.settings.caches_keys
-        return config, arrays
+        config.provisioning = provisioning = ffi.new("uint8_t[]", self.keys.provisioning(node))
+        return config, [*arrays, provisioning]
 
-    @staticmethod
-    def false_command(chance: Random) -> wire.Command:
-        counter = COUNTER + chance.choice((-1, 0, 1))
+    def false_command(self, chance: Random) -> wire.Command:
+        counter = self._counter + chance.choice((-1, 0, 1))
         return wire.Command(SIGNER, EXPIRY, counter, EXPIRY, FORGED_PAYLOAD)
 
     def forgery(self, chance: Random) -> tuple[bytes, bytes]:
@@ -71,10 +79,10 @@ class Mode:
         frame, offer = paper.forge_ibs_command(keys.curve, keys.network_id, command, chance)
         return frame, offer[-len(self.wrong_hint) :]
 
-    def forge(self, addresses: list[int], chance: Random) -> list[Frame]:
-        """One attempt by a radio without keys, which may claim any of `addresses`."""
+    def forge(self, addresses: list[int], chance: Random) -> list[Message]:
+        """One attempt by a radio with only the link's key, which may claim any of `addresses`."""
         command, _ = self.forgery(chance)
-        return [Frame(command, addresses[0]), Frame(_CALL_FOR_HELP, addresses[0])]
+        return [Message(command, addresses[0]), Message(_CALL_FOR_HELP, addresses[0])]
 
     def back(self, node: int, command: bytes, hint: bytes) -> list[bytes]:
         """The frames in which a captured node speaks for a command, with its real keys."""
@@ -96,16 +104,16 @@ class Vouched(Mode):
         config.hints = hints = ffi.new("moteseal_command_hint[]", config.queue_size)
         return config, [*arrays, hints]
 
-    def forge(self, addresses: list[int], chance: Random) -> list[Frame]:
+    def forge(self, addresses: list[int], chance: Random) -> list[Message]:
         """Vouchers in the names of v + 1 neighbours, with guesses for their tags."""
         command, hint = self.forgery(chance)
-        frames = [Frame(command, addresses[0]), Frame(_CALL_FOR_HELP, addresses[0])]
+        frames = [Message(command, addresses[0]), Message(_CALL_FOR_HELP, addresses[0])]
         for author in addresses[: self.settings.tolerate + 1]:
             entries = [
                 address.to_bytes(2) + chance.randbytes(_SHORT) for address in addresses[::-1]
             ]
             head = _head(wire.VOUCHER, author, command, hint)
-            frames.append(Frame(_packed(head, entries)[0], author))
+            frames.append(Message(_packed(head, entries)[0], author))
         return frames
 
     def back(self, node: int, command: bytes, hint: bytes) -> list[bytes]:

@@ -8,10 +8,9 @@ from moteseal.native import ffi
 from moteseal.simulate import topology
 from moteseal.simulate.chance import random_secret, stream
 from moteseal.simulate.command.keys import EXPIRY, SIGNER, Keys
-from moteseal.simulate.command.modes import Mode
+from moteseal.simulate.command.modes import Message, Mode
 from moteseal.simulate.command.settings import FloodSettings
-from moteseal.simulate.link import BACKOFF_EXPONENTS
-from moteseal.simulate.radio import Frame
+from moteseal.simulate.link import BACKOFF_EXPONENTS, Link, waking_s
 
 _PAPERS_RELEASERS = {
     "grid": (1, 2, 6, 7, 11, 12),
@@ -34,15 +33,18 @@ def choose_releasers(settings: FloodSettings) -> frozenset[int]:
 
 def _alpha_ms(settings: FloodSettings, packets: int) -> int:
     """Equation 6 on the settings' link. Waking a neighbour and reaching it count as back-off."""
-    link, range_m = settings.link, settings.topology.range_m
+    link, range_m = settings.link or Link(), settings.topology.range_m
     first_s, later_s = (
         (2**exponent - 1) * link.slot_s(range_m)
         for exponent in (BACKOFF_EXPONENTS[0], BACKOFF_EXPONENTS[-1])
     )
+    # On our link, the command's copies end, the sender waits by chance, and the hearer wakes.
+    wakes = 1 if settings.link else 3
+    reaching_s = wakes * waking_s(settings.link) + range_m / link.metres_per_s
     return paper.choose_alpha_ms(
         packets,
         bits_per_second=max(1, int(link.bits_per_s)),
-        initial_backoff_us=round(1e6 * (first_s + link.wake_s + range_m / link.metres_per_s)),
+        initial_backoff_us=round(1e6 * (first_s + reaching_s)),
         congestion_backoff_us=round(1e6 * later_s),
     )
 
@@ -68,12 +70,12 @@ class Paper(Mode):
         config.alpha_ms = self._alpha_ms
         return config, [*arrays, slots, state]
 
-    def forge(self, addresses: list[int], chance: Random) -> list[Frame]:
+    def forge(self, addresses: list[int], chance: Random) -> list[Message]:
         """The forgery and its hint, then copies from as many senders as must agree."""
         command, hint = self.forgery(chance)
         payloads = (*self.command[:-1], command, paper.build_hint(command, hint))
-        copies = [Frame(command, addresses[n % len(addresses)]) for n in range(1, self._beta)]
-        return [*(Frame(payload, addresses[0]) for payload in payloads), *copies]
+        copies = [Message(command, addresses[n % len(addresses)]) for n in range(1, self._beta)]
+        return [*(Message(payload, addresses[0]) for payload in payloads), *copies]
 
     def back(self, node: int, command: bytes, hint: bytes) -> list[bytes]:
         return [paper.build_hint(command, hint)]

@@ -1,13 +1,12 @@
 """What to simulate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from moteseal.errors import InputError
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES, Mote
-from moteseal.simulate.link import IEEE_802_15_4, Link
-from moteseal.simulate.radio import Channel
+from moteseal.simulate.link import Link
 from moteseal.simulate.topology import Topology
 
 _MOST_RADIOS = 1000
@@ -28,7 +27,7 @@ class FloodSettings:
     costs: UnitCosts | None = None  # by default, those measured for the mote
     warm: bool = False
     caches_keys: bool = True  # which the mote's image has no room for in 4 KB
-    standby: bool = False
+    standby: bool = False  # for another stack
     loss: float = 0.0
     forgers: int = 0
     forger_rate: float = 1.0
@@ -36,11 +35,16 @@ class FloodSettings:
     replays: int = 0
     reboots: int = 0
     seed: int = 0
-    link: Link = IEEE_802_15_4
-    relays: Sequence[str] | None = None  # if given, all other nodes send nothing
-    channel: Callable[..., Channel] = Channel  # or another that takes the same arguments
+    link: Link | None = None  # another stack's, in place of our sleeping link
+    relays: Sequence[str] | None = None  # if given, all other nodes pass nothing of it on
+
+    @property
+    def unit_costs(self) -> UnitCosts:
+        return self.costs or UnitCosts.measured(self.mote, self.mote.board.command_speed)
 
     def __post_init__(self) -> None:
+        if self.standby and self.link is None:
+            raise InputError("a radio on the sleeping link cannot stand by")
         nodes = len(self.topology.names)
         for option, value, most in (
             ("tolerate", self.tolerate, 31),

@@ -33,6 +33,10 @@ CROSS = {
 }
 
 
+# These need their systems' headers, which no package has.
+SYSTEMS = ("ports/contiki-ng/", "ports/riot/", "ports/zephyr/")
+
+
 def flags_for(path: str) -> list[str]:
     if (folder := Path(path).parent.as_posix()) not in CROSS:
         return HOST
@@ -59,6 +63,7 @@ def findings(exported: str, path: str) -> str:
 
 
 def main(paths: list[str]) -> int:
+    paths = [path for path in paths if not path.startswith(SYSTEMS)]
     with TemporaryDirectory() as exported, ThreadPoolExecutor(os.cpu_count()) as pool:
         if any(path.startswith("examples/") for path in paths):
             export_headers(exported)

@@ -1,4 +1,4 @@
 name: moteseal
 build:
-  cmake: zephyr
-  kconfig: zephyr/Kconfig
+  cmake: ports/zephyr
+  kconfig: ports/zephyr/Kconfig

@@ -18,7 +18,7 @@ extern "C" {
 typedef struct moteseal_udp_endpoint {
     uint8_t address[16];
     uint16_t port;
-    uint16_t interface; /* the host's number for it if the address is link-local, and otherwise 0 */
+    uint16_t interface; /* the host's number for it, which a link-local address needs */
 } moteseal_udp_endpoint;
 
 /* Where a neighbour was last heard from. The members are private. */

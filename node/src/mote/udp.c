@@ -15,16 +15,19 @@
 #define MISSES_MAX 12U
 #define DOUBLINGS_WHILE_UNHEARD 6U
 
-static bool is_same(const moteseal_udp_endpoint *endpoint, const moteseal_udp_endpoint *other)
-{
-    return memcmp(endpoint, other, sizeof *endpoint) == 0;
-}
-
 /* Whether multicast does not reach it. */
 static bool is_distant(const moteseal_udp_endpoint *endpoint)
 {
     const bool is_link_local = endpoint->address[0] == 0xfe && endpoint->address[1] >> 6 == 2;
     return endpoint->port != 0 && !is_link_local;
+}
+
+/* A distant node's datagrams may come in by any interface. */
+static bool is_same(const moteseal_udp_endpoint *endpoint, const moteseal_udp_endpoint *other)
+{
+    return memcmp(endpoint->address, other->address, sizeof other->address) == 0 &&
+           endpoint->port == other->port &&
+           (is_distant(endpoint) || endpoint->interface == other->interface);
 }
 
 static moteseal_udp_peer *peers_end(const moteseal_udp *link)

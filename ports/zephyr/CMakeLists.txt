@@ -1,4 +1,4 @@
-# The Zephyr module. Untested: see docs/porting.md.
+# The Zephyr module. Untested: see docs/firmware/systems.md.
 if(CONFIG_MOTESEAL)
     set(node ${ZEPHYR_CURRENT_MODULE_DIR}/node)
 
@@ -17,6 +17,10 @@ if(CONFIG_MOTESEAL)
     file(GLOB_RECURSE kernels ${node}/src/*_armv*.S)
     zephyr_library_sources(${sources})
     zephyr_library_sources_ifdef(CONFIG_CPU_CORTEX_M ${kernels})
+    if(CONFIG_MOTESEAL_MOTE)
+        zephyr_include_directories(../common/include)
+        zephyr_library_sources(../common/runner.c mote.c storage.c)
+    endif()
     # Constant time and the depth of stack wipes are tested at this level.
     zephyr_library_compile_options(-O2 -fno-lto)
 endif()

@@ -33,6 +33,7 @@ static moteseal_status start_mote(moteseal_runner *self, uint32_t now_ms)
     config->backlog = self->backlog;
     config->backlog_size = sizeof self->backlog;
     config->frame_size = MOTESEAL_UDP_FRAME_SIZE;
+    config->slowness = application->slowness;
     if (application->latency_ms != 0) {
         config->latency_ms = application->latency_ms;
     }
@@ -54,8 +55,7 @@ static moteseal_status start(moteseal_runner *self, uint32_t now_ms)
     const moteseal_udp_config link = {.context = self->board.context,
                                       .send = self->send,
                                       .peers = self->peers,
-                                      .peer_count = COUNT_OF(self->peers),
-                                      .patience_ms = self->application->patience_ms};
+                                      .peer_count = COUNT_OF(self->peers)};
     moteseal_status status = identity != NULL
                                  ? moteseal_node_start_compiled(&self->node, &self->board, identity)
                                  : moteseal_node_start(&self->node, &self->board);

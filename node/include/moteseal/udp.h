@@ -28,6 +28,7 @@ typedef struct moteseal_udp_peer {
     uint32_t heard_ms;
     uint16_t address; /* MOTESEAL_EVERYONE in a free entry */
     uint8_t misses;
+    uint8_t strays;
 } moteseal_udp_peer;
 
 typedef struct moteseal_udp_config {
@@ -39,7 +40,6 @@ typedef struct moteseal_udp_config {
 
     moteseal_udp_peer *peers; /* 2 or more: best one for each neighbour and each child */
     uint16_t peer_count;
-    uint16_t patience_ms; /* the wait for a neighbour's acknowledgement; 0 for half a second */
 } moteseal_udp_config;
 
 /* The members are private. */

@@ -9,10 +9,13 @@
 #define ACKNOWLEDGEMENT 0x02U /* as in 802.15.4, so no frame begins with it */
 #define ACKNOWLEDGEMENT_SIZE (1U + FRAME_CODE_SIZE)
 
-#define DEFAULT_PATIENCE_MS 500U
-#define BROADCAST_GAP_MS 16U         /* a host's queues hold only a few datagrams */
-#define SILENCE_MS UINT32_C(3600000) /* beacons come more than twice as often */
+/* Each doubles with each step of the mote's slowness. */
+#define PATIENCE_MS UINT32_C(500)
+#define BROADCAST_GAP_MS UINT32_C(16) /* a host's queues hold only a few datagrams */
+#define SILENCE_MS UINT32_C(3600000)  /* beacons come more than twice as often */
+
 #define MISSES_MAX 12U
+#define STRAYS_MAX 4U
 #define DOUBLINGS_WHILE_UNHEARD 6U
 
 /* Whether multicast does not reach it. */
@@ -55,9 +58,6 @@ moteseal_status moteseal_udp_start(moteseal_udp *link, moteseal_mote *mote,
     }
     link->mote = mote;
     link->config = *config;
-    if (config->patience_ms == 0) {
-        link->config.patience_ms = DEFAULT_PATIENCE_MS;
-    }
     for (moteseal_udp_peer *peer = config->peers; peer < peers_end(link); peer++) {
         peer->address = MOTESEAL_EVERYONE;
     }
@@ -105,7 +105,7 @@ static void send_to_distant_peers(const moteseal_udp *link, const moteseal_actio
         if (peer->address == MOTESEAL_EVERYONE) {
             continue;
         }
-        if (now_ms - peer->heard_ms > SILENCE_MS) {
+        if (now_ms - peer->heard_ms > SILENCE_MS << link->mote->mesh.slowness) {
             peer->address = MOTESEAL_EVERYONE;
         } else if (is_distant(&peer->endpoint) && !is_same(&peer->endpoint, &link->named)) {
             send_to(link, &peer->endpoint, frame);
@@ -135,7 +135,8 @@ static void transmit(moteseal_udp *link, const moteseal_action *frame, uint32_t 
     }
     memcpy(link->code, &frame->bytes[frame->size - FRAME_CODE_SIZE], FRAME_CODE_SIZE);
     link->to = frame->to;
-    link->due_ms = now_ms + (is_broadcast ? BROADCAST_GAP_MS : link->config.patience_ms);
+    link->due_ms =
+        now_ms + ((is_broadcast ? BROADCAST_GAP_MS : PATIENCE_MS) << link->mote->mesh.slowness);
     link->is_sending = true;
 }
 
@@ -186,8 +187,22 @@ static moteseal_udp_peer *make_room(const moteseal_udp *link, uint32_t now_ms)
     return stalest;
 }
 
-/* Only a newer frame moves a neighbour, so a replay from elsewhere attracts nothing. One whose
- * counter has gone back, as after a new export, is followed once its old place is silent. */
+/* An outsider can replay a frame that was lost, so it takes several new ones from elsewhere to move
+ * a neighbour. Any frame does once its old place is silent, since a new export counts from 0. */
+static bool has_moved(moteseal_udp_peer *peer, const moteseal_udp_endpoint *from, uint32_t counter,
+                      uint32_t now_ms)
+{
+    const bool is_there = is_same(&peer->endpoint, from);
+    if (is_there) {
+        peer->heard_ms = now_ms;
+    }
+    if (moteseal_is_before(peer->counter, counter)) {
+        peer->counter = counter;
+        peer->strays = is_there ? 0 : (uint8_t)(peer->strays + 1);
+    }
+    return peer->strays == STRAYS_MAX || peer->misses == MISSES_MAX;
+}
+
 static void note_sender(const moteseal_udp *link, const moteseal_udp_endpoint *from,
                         const moteseal_fragment *frame, uint32_t now_ms)
 {
@@ -197,10 +212,7 @@ static void note_sender(const moteseal_udp *link, const moteseal_udp_endpoint *f
         if (is_distant(from)) { /* it has heard no beacon yet */
             moteseal_tree_hurry(&link->mote->mesh, 0);
         }
-    } else if (!moteseal_is_before(peer->counter, frame->counter) && peer->misses < MISSES_MAX) {
-        if (is_same(&peer->endpoint, from)) {
-            peer->heard_ms = now_ms;
-        }
+    } else if (!has_moved(peer, from, frame->counter, now_ms)) {
         return;
     }
     *peer = (moteseal_udp_peer){

@@ -99,10 +99,12 @@ moteseal_status moteseal_map_vault(const moteseal_board *board, moteseal_record 
                : status;
 }
 
-/* The first page is never erased, so on flash it takes the membership if it has room. */
+/* The first page is never erased, so on flash it takes the membership if it has room. Flash with
+ * blocks always has, since it sets more aside. */
 static bool first_page_has_membership(const moteseal_board *board)
 {
-    return board->page_size >= HEADER_SIZE + MOTESEAL_MEMBERSHIP_SIZE;
+    return MOTESEAL_WRITE_SIZE(board) != 0 ||
+           board->page_size >= HEADER_SIZE + MOTESEAL_MEMBERSHIP_SIZE;
 }
 
 size_t moteseal_map_membership(const moteseal_board *board)

@@ -16,7 +16,7 @@ typedef struct moteseal_application {
     const uint8_t *station_table; /* from `moteseal fleet export-station-table` */
     const uint8_t *network_table; /* from `moteseal fleet export-table`, or null for no commands */
     uint32_t latency_ms;          /* as in moteseal_mote_config, or 0 for its default */
-    uint16_t patience_ms;         /* as in moteseal_udp_config */
+    uint8_t slowness;             /* as in moteseal_mote_config */
 
     /* A round has begun: measure, and call moteseal_mote_sample. */
     void (*sample)(moteseal_mote *mote);

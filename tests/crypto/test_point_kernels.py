@@ -36,6 +36,7 @@ MODELS = {
     "difference": (difference, 2, 3),
     "add_difference": (added, 3, 2),
 }
+GIVES_X, GIVES_POINT, GIVES_WAY_BACK, GIVES_FIRST_SUM = 0, 2, 6, 10
 
 
 def _stored(field, numbers):
@@ -50,7 +51,7 @@ def test_results_and_traces(build, curve):
     functions = {f"moteseal_{curve}_point_{name}": model for name, model in MODELS.items()}
 
     stored = partial(_stored, field)
-    edges = [sample * pow(field.radix, -1, field.p) for sample in field.samples()]
+    edges = _edges(field)
     public = [f"{function}_public" for function in functions if build.name == "atmega128"]
     with build.open(*functions, *public) as monitor:
         for function, (model, written, read) in functions.items():
@@ -85,3 +86,63 @@ def test_results_near_each_multiple_of_the_prime(build, form):
             first, second = _stored(field, (x, y, z)), _stored(field, (run, rise))
             monitor.call(function, first, second)
             assert first == _stored(field, added(p, x, y, z, run, rise))
+
+
+def _edges(field):
+    return [sample * pow(field.radix, -1, field.p) for sample in field.samples()]
+
+
+@pytest.mark.parametrize("build", [b for b in EMULATED if b.name == "msp430"], ids=["msp430"])
+def test_the_msp430s_operations_on_public_points(build):
+    field, random = FIELDS["p256"], Random(2)
+    functions = {f"moteseal_p256_point_{name}_public": model for name, model in MODELS.items()}
+    with build.open(*functions) as monitor:
+        for (function, (model, written, read)), _ in product(functions.items(), range(150)):
+            numbers = random.choices([*_edges(field), random.randrange(field.p)], k=written + read)
+            first, second = _stored(field, numbers[:written]), _stored(field, numbers[written:])
+            monitor.call(function, first, second)
+            assert first == _stored(field, model(field.p, *numbers))
+
+
+@pytest.mark.parametrize("build", [b for b in EMULATED if b.name == "atmega128"], ids=["atmega128"])
+@pytest.mark.parametrize("gives", [GIVES_X, GIVES_POINT, GIVES_WAY_BACK, GIVES_FIRST_SUM])
+def test_the_avrs_addition_without_z(build, gives):
+    """Its operands and results may exceed p, but for x."""
+    subtract, add = "moteseal_p256_point_xyzz_difference", "moteseal_p256_point_xyzz_add"
+    field, random = FIELDS["p256"], Random(gives)
+    p, to_plain = field.p, pow(field.radix, -1, field.p)
+    loose_limit = p + 2**224 * 6 // 10
+
+    def loosely(numbers):
+        stored = (number * field.radix % p for number in numbers)
+        return bytearray().join(field.limbs(n + p * (n + p < loose_limit)) for n in stored)
+
+    def plain(stored):
+        numbers = [
+            int.from_bytes(stored[at : at + 32], "little") for at in range(0, len(stored), 32)
+        ]
+        assert max(numbers) < loose_limit
+        return [number * to_plain % p for number in numbers]
+
+    with build.open(subtract, add) as monitor:
+        observers = {function: Observer(monitor) for function in (subtract, add)}
+        for _ in range(40):
+            u, v, x, y, zz, zzz = random.choices([*_edges(field), random.randrange(p)], k=6)
+            if gives == GIVES_FIRST_SUM:
+                zz = zzz = 1
+            addend, total = loosely([u, v]), _stored(field, [x]) + loosely([y, zz, zzz])
+            observers[subtract].call(subtract, addend, total)
+            run, rise = (u * zz - x) % p, (v * zzz - y) % p
+            assert plain(addend) == [run, rise]
+
+            observers[add].call(add, total, addend, gives)
+            x3, y3, _ = added(p, x, y, 1, run, rise)
+            assert total[:32] == _stored(field, [x3])
+            if gives == GIVES_X:
+                assert total[64:96] == _stored(field, [zz * run**2])
+            else:
+                assert plain(total) == [n % p for n in (x3, y3, zz * run**2, zzz * run**3)]
+            if gives == GIVES_WAY_BACK:
+                assert plain(addend) == [(x * run**2 - x3) % p, (y * run**3 - y3) % p]
+        for observer in observers.values():
+            observer.check_traces()

@@ -11,7 +11,7 @@ import pytest
 from ecdsa.ellipticcurve import INFINITY, Point
 
 from generators import curve_tables
-from generators.comb import Shape, has_exception, safe_first_block
+from generators.comb import Shape, has_exception, meets_half_its_sum, safe_first_block
 from generators.curves import Curve
 from support.builds import CONTRACTS
 from support.curves import make_curve
@@ -21,7 +21,15 @@ from support.schnorr_model import Schnorr
 ORDER = 271
 BITS = ORDER.bit_length()
 TINY_CURVES = [
-    Curve("usual", p=283, b=1, n=ORDER, generator=(280, 242), combs=(Shape(2, 2, 3),)),
+    Curve(
+        "usual",
+        p=283,
+        b=1,
+        n=ORDER,
+        generator=(280, 242),
+        combs=(Shape(2, 2, 3),),
+        signs_without_doubling=True,
+    ),
     Curve("no-a", p=271, a=0, b=12, n=ORDER, generator=(194, 83), combs=(Shape(2, 2, 3),)),
 ]
 
@@ -134,6 +142,28 @@ def test_the_proof_about_combs_agrees_with_trying_every_scalar():
         for first in range(blocks):
             found = any(meets_an_exception(shape, first, n, k) for k in range(1, n))
             assert has_exception(shape, first, n) == found, (n, shape, first)
+            verdicts.append(found)
+    assert set(verdicts) == {True, False}
+
+
+def adds_a_sum_to_itself(shape, first_block, n, k):
+    signs = ((k if k % 2 else k - n) + (1 << shape.bits) - 1) // 2
+    total = 0
+    for step, (_, positions) in enumerate(shape.steps(first_block)):
+        entry = sum((2 * (signs >> i & 1) - 1) << i for i in positions)
+        if step and step % shape.blocks == 0 and total % n in (2 * entry % n, -2 * entry % n):
+            return True
+        total += entry
+    return False
+
+
+def test_the_proof_for_a_comb_without_doubling_agrees_with_trying_every_scalar():
+    verdicts = []
+    for n, teeth, blocks, mixed in product((131, 257, 509), (2, 3), (1, 2, 3), (False, True)):
+        shape = Shape(teeth, blocks, -(-n.bit_length() // (teeth * blocks)), interleaved=mixed)
+        for first in range(blocks):
+            found = any(adds_a_sum_to_itself(shape, first, n, k) for k in range(1, n))
+            assert meets_half_its_sum(shape, first, n) == found, (n, shape, first)
             verdicts.append(found)
     assert set(verdicts) == {True, False}
 

@@ -16,17 +16,26 @@ class Shape:
     blocks: int
     spacing: int
     fewer: int = 0  # the last block lacks this many teeth
+    interleaved: bool = False  # blocks take teeth in turn, which some shapes need for the proof
 
     @property
     def bits(self) -> int:
         return (self.teeth * self.blocks - self.fewer) * self.spacing
 
+    @property
+    def block_step(self) -> int:
+        return self.spacing * (1 if self.interleaved else self.teeth)
+
+    @property
+    def tooth_step(self) -> int:
+        return self.spacing * (self.blocks if self.interleaved else 1)
+
     def teeth_of(self, block: int) -> int:
         return self.teeth - (self.fewer if block == self.blocks - 1 else 0)
 
     def positions(self, block: int, round_: int) -> list[int]:
-        first = block * self.teeth * self.spacing + round_
-        return [first + tooth * self.spacing for tooth in range(self.teeth_of(block))]
+        first = block * self.block_step + round_
+        return [first + tooth * self.tooth_step for tooth in range(self.teeth_of(block))]
 
     def steps(self, first_block: int) -> Iterator[tuple[int, list[int]]]:
         """Each table entry's round and digit positions, in the order of their addition."""
@@ -68,6 +77,35 @@ def has_exception(shape: Shape, first_block: int, n: int) -> bool:
             if any(_can_be_scalar(shape, n, known, signs) for signs in (plus, plus ^ entry)):
                 return True
     return False
+
+
+def meets_half_its_sum(shape: Shape, first_block: int, n: int) -> bool:
+    """Whether some scalar makes a round's first entry equal, but for its sign, to the sum before
+    that is doubled. node/src/curve/comb_x.inc adds those two."""
+    known = 0
+    for step, (round_, positions) in enumerate(shape.steps(first_block)):
+        entry = sum(1 << position for position in positions)
+        if step and step % shape.blocks == 0:
+            unit = n << round_ + 1
+            reach = (known + 2 * entry) // unit
+            choices = map(sum, product(*((0, 1 << position) for position in positions)))
+            for chosen, multiple in product(choices, range(-reach, reach + 1)):
+                plus, odd = divmod(multiple * unit + 2 * (2 * chosen - entry) + known, 2)
+                if odd or plus & ~known:
+                    continue
+                signs = (plus | chosen, plus | chosen ^ entry)
+                if any(_can_be_scalar(shape, n, known | entry, each) for each in signs):
+                    return True
+        known |= entry
+    return False
+
+
+def first_block_without_doubling(shape: Shape, n: int) -> int | None:
+    """As safe_first_block, for comb_x.inc, if there is such a block."""
+    for first in range(shape.blocks):
+        if not has_exception(shape, first, n) and not meets_half_its_sum(shape, first, n):
+            return first
+    return None
 
 
 def safe_first_block(shape: Shape, n: int) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from generators.binary_curves import BinaryCurve
-from generators.comb import Shape, safe_first_block
+from generators.comb import Shape, first_block_without_doubling, safe_first_block
 from generators.curves import Curve, Point, radix
 
 AnyCurve = Curve | BinaryCurve
@@ -46,7 +46,13 @@ def _comb(curve: AnyCurve, shape: Shape) -> Iterator[str]:
     yield f"#define COMB_LAST_TEETH {shape.teeth - shape.fewer}"
     yield f"#define COMB_BLOCKS {shape.blocks}"
     yield f"#define COMB_SPACING {shape.spacing}"
+    yield f"#define COMB_BLOCK_STEP {shape.block_step}"
+    yield f"#define COMB_TOOTH_STEP {shape.tooth_step}"
     yield f"#define COMB_FIRST_BLOCK {safe_first_block(shape, curve.n)}"
+    if isinstance(curve, Curve) and curve.signs_without_doubling:
+        first = first_block_without_doubling(shape, curve.n)
+        if first is not None:
+            yield f"#define COMB_X_FIRST_BLOCK {first}"
     # One array a block, since AVR allows no object of 32 KB.
     for block in range(shape.blocks):
         yield f"static const moteseal_limb comb_block_{block}[] MOTESEAL_ROM = {{"
@@ -85,7 +91,13 @@ def _agreement_combs(curve: Curve) -> Iterator[str]:
 
 def _kernels(curve: Curve, assembly: Collection[str]) -> Iterator[str]:
     """Tells the C which of its routines give way to assembly, and on which architectures."""
-    for macro, job in ("FIELD_KERNELS", ""), ("SCAN_KERNEL", "_scan"), ("POINT_KERNELS", "_points"):
+    jobs = {
+        "FIELD_KERNELS": "",
+        "SCAN_KERNEL": "_scan",
+        "POINT_KERNELS": "_points",
+        "PUBLIC_POINT_KERNELS": "_public",
+    }
+    for macro, job in jobs.items():
         found = (re.search(rf"/{curve.name}{job}_([^_]+)\.S$", name) for name in assembly)
         conditions = [f"defined(MOTESEAL_KERNELS_{match[1].upper()})" for match in found if match]
         if conditions:

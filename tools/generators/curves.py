@@ -28,6 +28,7 @@ class Curve:
     # By speed, for a 32-bit processor that reads only one row. Those have more flash.
     larger_combs: Mapping[int, Shape] = field(default_factory=dict, compare=False)
     agreement_combs: tuple[tuple[int, int], ...] = ()  # teeth and blocks
+    signs_without_doubling: bool = False  # by comb_x.inc, with each comb that allows it
     insecure: bool = False
     a: int = -3  # the library has group laws for -3 and 0
     cofactor: int = 1
@@ -81,10 +82,16 @@ P256 = Curve(
         0x6B17D1F2E12C4247F8BCE6E563A440F277037D812DEB33A0F4A13945D898C296,
         0x4FE342E2FE1A7F9B8EE7EB4A7C0F9E162BCE33576B315ECECBB6406837BF51F5,
     ),
-    combs=(Shape(4, 1, 64), Shape(6, 1, 43), Shape(6, 5, 9, fewer=1), Shape(8, 4, 8)),
+    combs=(
+        Shape(4, 1, 64),
+        Shape(6, 1, 43),
+        Shape(7, 3, 13, fewer=1, interleaved=True),
+        Shape(8, 4, 8),
+    ),
     agreement_combs=((4, 1), (6, 1), (7, 2)),
-    scanned_combs={4: Shape(6, 11, 4, fewer=2)},
+    scanned_combs={3: Shape(6, 5, 9, fewer=1), 4: Shape(6, 11, 4, fewer=2)},
     larger_combs={3: Shape(7, 4, 10, fewer=2)},
+    signs_without_doubling=True,
 )
 
 SECP160R1 = Curve(

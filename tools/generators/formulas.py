@@ -10,7 +10,7 @@ TEMPORARIES = ("t", "u")
 
 class Step(NamedTuple):
     out: str
-    operation: str  # a kernel of prime_field.inc
+    operation: str  # a kernel of prime_field.inc, or on the MSP430 "cross", for ab - cd
     inputs: tuple[str, ...]
 
 
@@ -33,13 +33,13 @@ class Formula:
         return None, TEMPORARIES.index(element)
 
 
-_JACOBIAN, _AFFINE = ("x", "y", "z"), ("run", "rise")
+JACOBIAN, AFFINE = ("x", "y", "z"), ("run", "rise")
 
 # Most steps use the result of the one before, which may then still be in registers.
 FORMULAS = (
     Formula(
         "point_double",
-        (_JACOBIAN,),
+        (JACOBIAN,),
         """
         t = square z
         u = add t x
@@ -61,7 +61,7 @@ FORMULAS = (
     ),
     Formula(
         "point_difference",
-        (_AFFINE, _JACOBIAN),
+        (AFFINE, JACOBIAN),
         """
         t = square z
         run = mul t run
@@ -73,7 +73,7 @@ FORMULAS = (
     ),
     Formula(
         "point_add_difference",
-        (_JACOBIAN, _AFFINE),
+        (JACOBIAN, AFFINE),
         """
         z = mul z run
         t = square run

@@ -2,9 +2,9 @@
  * elliptic-curve cryptography").
  *
  * An odd number below 2^COMB_BITS in size is a sum of +-2^i over every i below COMB_BITS. Digit
- * i = (block * COMB_TEETH + tooth) * COMB_SPACING + round. A block's table holds the sums over
- * its teeth whose last sign is +; the others are their negatives. The last block may have fewer
- * teeth.
+ * i = block * COMB_BLOCK_STEP + tooth * COMB_TOOTH_STEP + round, for COMB_SPACING rounds. A block's
+ * table holds the sums over its teeth whose last sign is +; the others are their negatives. The
+ * last block may have fewer teeth.
  *
  * Nothing here depends on the group law: a row is an `affine`, with members x and y. */
 
@@ -93,14 +93,24 @@ static MOTESEAL_INLINE void comb_read_row(affine *out, size_t block, moteseal_li
 static moteseal_limb comb_choose(moteseal_limb *negative, const comb_digits digits, size_t block,
                                  size_t round)
 {
-    const size_t first = block * COMB_TEETH * COMB_SPACING + round;
-    size_t position = first + (comb_teeth(block) - 1) * COMB_SPACING;
+    const size_t first = block * COMB_BLOCK_STEP + round;
+    size_t position = first + (comb_teeth(block) - 1) * COMB_TOOTH_STEP;
     const moteseal_limb flip = moteseal_limbs_bit(digits, position) ^ 1U;
     moteseal_limb row = 0;
+#if defined(__AVR__) && COMB_TOOTH_STEP == 8
+    /* Each tooth has the same place in a byte of its own. Adding 255 carries it out. */
+    const uint8_t place = (uint8_t)(1U << first % 8);
+    for (const uint8_t *tooth = &digits[position / 8]; tooth != &digits[first / 8];) {
+        uint16_t raised = (*--tooth & place) + 0xffU;
+        MOTESEAL_OPAQUE(raised);
+        row = (uint8_t)(row << 1 | ((uint8_t)(raised >> 8) ^ flip));
+    }
+#else
     while (position != first) {
-        position -= COMB_SPACING;
+        position -= COMB_TOOTH_STEP;
         row = (moteseal_limb)(row << 1 | (moteseal_limbs_bit(digits, position) ^ flip));
     }
+#endif
     *negative = flip;
     return row;
 }

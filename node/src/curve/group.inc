@@ -18,7 +18,14 @@ typedef struct jacobian {
 /* As comb.inc knows it. */
 typedef jacobian projective;
 
-#if defined(MOTESEAL_KERNELS_AVR) && defined(POINT_KERNELS) && MOTESEAL_SPEED > 2
+/* The AVR and the MSP430 have assembly for a negation, and for the operations on public points. */
+#if MOTESEAL_SPEED <= 2
+#undef PUBLIC_POINT_KERNELS
+#elif defined(MOTESEAL_KERNELS_AVR) && defined(POINT_KERNELS)
+#define PUBLIC_POINT_KERNELS
+#endif
+
+#ifdef PUBLIC_POINT_KERNELS
 #define point_negate_if CURVE(point_negate_if)
 void point_negate_if(affine *point, moteseal_limb bit);
 #elif defined(MOTESEAL_UNROLLS)
@@ -139,8 +146,8 @@ static inline void point_affine_difference(affine *addend, const jacobian *sum)
     fp_sub(addend->y, addend->y, sum->y);
 }
 
-/* The AVR has forms of the three that skip what a public result does not need. */
-#if defined(MOTESEAL_KERNELS_AVR) && defined(POINT_KERNELS) && MOTESEAL_SPEED > 2
+/* These forms of the three skip what a public result does not need. */
+#ifdef PUBLIC_POINT_KERNELS
 #define point_double_public CURVE(point_double_public)
 #define point_difference_public CURVE(point_difference_public)
 #define point_add_difference_public CURVE(point_add_difference_public)

@@ -1,17 +1,8 @@
 /* All that ECDSA and Schnorr know of a group, beside scalar.inc and FIELD_BYTES; a binary curve
  * defines the same names. A scalar is at least as long as an element, and x is below 2n. */
+#include "comb_x.inc"
 
-/* The x of k G as a number, not reduced, for a secret k from 1 to n - 1. */
-static inline void generator_multiple_x(scalar x, const scalar k, const moteseal_board *board)
-{
-    jacobian point;
-    comb_multiply(&point, k, board);
-    point_to_plain_x(&point, board);
-    memset(x, 0, sizeof(scalar));
-    memcpy(x, point.x, sizeof(element));
-}
-
-/* Writes k G as a public key, for the same k. */
+/* Writes k G as a public key, for a secret k from 1 to n - 1. */
 static inline void generator_multiple_encode(uint8_t *public_key, const scalar k,
                                              const moteseal_board *board)
 {

@@ -17,10 +17,10 @@ typedef int32_t row[2];
 moteseal_digit moteseal_word_divsteps(row matrix[2], moteseal_digit level, const uint8_t *f,
                                       const uint8_t *g, uint8_t shift);
 
-/* own = (factors[0] own + factors[1] other + multiple m) / 2^32, which must be exact. There is no
- * last term if m is null. It borrows the word below `own`, which must not be part of an input. */
+/* own = (factors[0] own + factors[1] other) / 2^32: modulo m, or exactly if m is null.
+ * It borrows the word below `own`, which must not be part of an input. */
 void moteseal_apply_row(uint8_t *own, const uint8_t *other, const row factors, uint8_t size,
-                        uint32_t multiple, const uint8_t *m);
+                        uint32_t minus_inverse, const uint8_t *m);
 
 void moteseal_copy_words(void *out, const void *words, uint8_t size);
 
@@ -42,25 +42,14 @@ typedef struct batch {
     bool is_last; /* so that g and e are not needed again */
 } batch;
 
-MOTESEAL_OWN_FRAME static void apply_row(uint8_t *own, const uint8_t *other, const row factors,
-                                         const batch *steps)
-{
-    uint32_t multiple = 0;
-    if (steps->modulus != NULL) {
-        multiple = (uint32_t)factors[0] * moteseal_low_word(own);
-        multiple += (uint32_t)factors[1] * moteseal_low_word(other);
-        multiple *= steps->minus_inverse;
-    }
-    moteseal_apply_row(own, other, factors, steps->size, multiple, steps->modulus);
-}
-
 MOTESEAL_OWN_FRAME static void transform(uint8_t *x, uint8_t *y, const batch *steps)
 {
     uint8_t old[LARGEST_SIZE];
     moteseal_copy_words(old, x, steps->size);
-    apply_row(x, y, steps->matrix[0], steps);
+    moteseal_apply_row(x, y, steps->matrix[0], steps->size, steps->minus_inverse, steps->modulus);
     if (!steps->is_last) {
-        apply_row(y, old, steps->matrix[1], steps);
+        moteseal_apply_row(y, old, steps->matrix[1], steps->size, steps->minus_inverse,
+                           steps->modulus);
     }
 }
 

@@ -74,6 +74,12 @@ static inline moteseal_limb moteseal_limbs_bit(const moteseal_limb *x, size_t po
     limb = position & 4 ? limb >> 4 : limb;
     limb = position & 2 ? limb >> 2 : limb;
     return (position & 1 ? limb >> 1 : limb) & 1U;
+#elif defined(__MSP430__) && MOTESEAL_SPEED > 2
+    /* So does this one. Adding 255 carries the bit into the upper byte. */
+    static const uint8_t masks[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    moteseal_limb raised = (((const uint8_t *)x)[position / 8] & masks[position % 8]) + 0xffU;
+    MOTESEAL_OPAQUE(raised);
+    return raised >> 8;
 #else
     return (x[position / MOTESEAL_LIMB_BITS] >> position % MOTESEAL_LIMB_BITS) & 1U;
 #endif

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 from generators.avr.blocks import ZERO
 from generators.avr.machine import (
@@ -123,6 +124,32 @@ def _add_if(asm: Listing, mnemonic: str, factor: Sequence[str], mask: str) -> No
         asm(carried(mnemonic, index), WINDOW[index], "r0")
 
 
+def _find_multiple(asm: Listing) -> None:
+    """MULTIPLE comes as -1/m, and is multiplied by the row's lowest word."""
+    low, left = WINDOW[:WORD], MASKS[0]
+    asm("ldi", left, WORD)
+    for pointer in ("r28", "r30"):
+        asm("adiw", pointer, WORD)
+    asm.label("1")
+    for higher, lower in pairwise([*reversed(low), ZERO]):
+        asm("mov", higher, lower)
+    for factor, read in ((OWN, "-Y"), (OTHER, "-Z")):
+        asm("ld", BYTE, read)
+        add_row(asm, low, factor, BYTE, PAIR)
+    asm("dec", left)
+    asm("brne", "1b")
+    asm.comment("from the top byte down, so that the product can take the factor's place")
+    for index in reversed(range(WORD)):
+        total = MULTIPLE[index:]
+        asm("mov", BYTE, total[0])
+        asm("mul", low[0], BYTE)
+        asm("mov", total[0], "r0")
+        chain(asm, "add", total[1:], ["r1", ZERO, ZERO][: len(total) - 1])
+        for place in range(1, len(total)):
+            asm("mul", low[place], BYTE)
+            chain(asm, "add", total[place:], ["r0", "r1", ZERO][: len(total) - place])
+
+
 def _start_row(asm: Listing) -> None:
     """A negative factor becomes its size, and its number is complemented as it is read. Since -x
     is ~x + 1, the window starts with that factor."""
@@ -133,7 +160,14 @@ def _start_row(asm: Listing) -> None:
     asm("movw", "r28", "r24")
     asm("movw", "r30", "r22")
     asm("mov", COUNT, "r18")
-    for register in [ZERO, *WINDOW]:
+    asm("clr", ZERO)
+    asm("adiw", "r26", 0)
+    asm("brne", "3f")
+    asm("rjmp", "2f")
+    asm.label("3")
+    _find_multiple(asm)
+    asm.label("2")
+    for register in WINDOW:
         asm("clr", register)
     for factor, mask in zip((OWN, OTHER), MASKS, strict=True):
         asm("mov", mask, factor[-1])

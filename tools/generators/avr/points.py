@@ -1,15 +1,16 @@
-"""The point operations of node/src/curve/group.inc on P-256.
+"""The point operations of node/src/curve/group.inc and comb_x.inc on P-256.
 
 They save registers once, subtract from a product before it is reduced, and reduce ab - cd once.
 A product in a temporary may be loose: below p + 0.6 * 2^224 rather than below p, which spares the
-last pass of its reduction. The second operand of `sub` is never loose, and nor is a result. What
-`add` gives is only below 2^256, so it goes straight into a product.
+last pass of its reduction. The second operand of `sub` is never loose, and nor is a result of
+group.inc. What `add` gives is only below 2^256, so it goes straight into a product.
 
-Each operation has a second entry for public points. There every reduction is loose, and only a
+Those of group.inc have a second entry for public points. There every reduction is loose, and only a
 result whose top byte is all ones gets a second look.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from generators.avr.blocks import ZERO
 from generators.avr.field import wide_name
@@ -32,11 +33,14 @@ from generators.curves import Curve
 from generators.listing import Listing
 
 SIZE = 32
-JACOBIAN, AFFINE = ("x", "y", "z"), ("run", "rise")
+JACOBIAN, XYZZ, AFFINE = ("x", "y", "z"), ("x", "y", "zz", "zzz"), ("run", "rise")
 
-# The frame holds the two arguments, a flag, a product with the space that making it takes, and two
+# The frame holds two pointers, the flags, a product with the space that making it takes, and two
 # temporaries. A second product follows the first, and overwrites t, and u once it has read it.
-IS_SECRET, PRODUCT, WORKSPACE = 4, 5, 136
+FLAGS, PRODUCT, WORKSPACE = 4, 5, 136
+IS_SECRET, GIVES_POINT, GIVES_WAY_BACK, GIVES_FIRST_SUM = range(
+    4
+)  # all but the first are of a third argument
 SECOND_PRODUCT = PRODUCT + 2 * SIZE
 TEMPORARIES = {"t": PRODUCT + WORKSPACE, "u": PRODUCT + WORKSPACE + SIZE}
 FRAME_SIZE = TEMPORARIES["u"] + SIZE
@@ -116,6 +120,7 @@ class _Formula:
         self, asm: Listing, curve: Curve, y: Pointer, arguments: Sequence[Sequence[str]]
     ) -> None:
         self.asm, self.curve, self.y, self.arguments = asm, curve, y, arguments
+        self.branches = 0
 
     def _call(self, routine: str) -> None:
         self.asm("call", f"moteseal_{self.curve.name}_point_{routine}")
@@ -137,8 +142,39 @@ class _Formula:
         self.asm.comment(f"{out} = {mnemonic} {left} {right}")
         self._point("X", left)
         self._point("Z", right)
-        self.y.move_to(TEMPORARIES[out])
-        self._call(mnemonic)
+        if out in TEMPORARIES:
+            self.y.move_to(TEMPORARIES[out])
+            self._call(mnemonic)
+            return
+        self.y.move_to(0)
+        with preserving(self.asm, ("r28", "r29")):
+            self.asm("movw", "r2", "r30")
+            self._point("Z", out)
+            self.asm("movw", "r28", "r30")
+            self.asm("movw", "r30", "r2")
+            self._call(mnemonic)
+
+    @contextmanager
+    def only_if(self, flag: int, *, is_set: bool = True) -> Iterator[None]:
+        end = f".Lskip_{flag}_{self.branches}"
+        self.branches += 1
+        self.y.move_to(0)
+        load(self.asm, ["r0"], FLAGS)
+        self.asm("sbrs" if is_set else "sbrc", "r0", flag)
+        self.asm("rjmp", end)
+        yield
+        self.y.move_to(0)
+        self.asm.label(end)
+
+    def copy_temporaries(self, out: str) -> None:
+        """To that element and the next."""
+        self._point("X", "t")
+        self._point("Z", out)
+        self.asm("movw", "r22", "r26")
+        self.asm("movw", "r24", "r30")
+        self.asm("ldi", "r20", len(TEMPORARIES) * SIZE)
+        self.asm("call", "moteseal_copy_words")
+        self.asm("clr", ZERO)
 
     def halve(self, out: str, element: str) -> None:
         self.asm.comment(f"{out} = {element} / 2")
@@ -164,8 +200,8 @@ class _Formula:
             self.asm("clt")
         else:
             self.y.move_to(0)
-            load(self.asm, ["r0"], IS_SECRET)
-            self.asm("bst", "r0", 0)
+            load(self.asm, ["r0"], FLAGS)
+            self.asm("bst", "r0", IS_SECRET)
         self.y.move_to(PRODUCT)
         self._call(routine)
         if not loose:
@@ -190,7 +226,9 @@ class _Formula:
         self._point("X", last)
         self._reduce(out, "reduce_less", loose)
 
-    def difference_of_products(self, out: str, factors: str, minus: str) -> None:
+    def difference_of_products(
+        self, out: str, factors: str, minus: str, *, loose: bool = False
+    ) -> None:
         assert not {"t", "u"} & set(minus.removeprefix("u").split())
         asm = self.asm
         asm.comment(f"{out} = {factors} - {minus}")
@@ -201,7 +239,7 @@ class _Formula:
         self._call("lower")
         asm("sbc", BORROW, BORROW)
         asm("clr", OVERFLOW)
-        self._reduce(out, "reduce_less", loose=False)
+        self._reduce(out, "reduce_less", loose)
 
 
 def _double(f: _Formula) -> None:
@@ -239,21 +277,49 @@ def _add_difference(f: _Formula) -> None:
     f.difference_of_products("y", "t rise", "u y")
 
 
+def _xyzz_difference(f: _Formula) -> None:
+    f.product("run", "run zz", "x", loose=True)
+    f.product("rise", "rise zzz", "y", loose=True)
+
+
+def _xyzz_add(f: _Formula) -> None:
+    f.product("t", "run run", loose=True)
+    f.product("u", "t run", loose=True)
+    with f.only_if(GIVES_POINT, is_set=False):
+        f.product("zz", "zz t")
+    with f.only_if(GIVES_POINT), f.only_if(GIVES_FIRST_SUM, is_set=False):
+        f.product("zz", "zz t", loose=True)
+        f.product("zzz", "zzz u", loose=True)
+    with f.only_if(GIVES_FIRST_SUM):
+        f.copy_temporaries("zz")
+    f.product("t", "t x", loose=True)
+    f.product("x", "rise rise", "u t t")
+    with f.only_if(GIVES_POINT):
+        f.linear("run", "sub", "t", "x")
+        with f.only_if(GIVES_WAY_BACK, is_set=False):
+            f.difference_of_products("y", "run rise", "u y", loose=True)
+        with f.only_if(GIVES_WAY_BACK):
+            f.product("u", "u y", loose=True)
+            f.product("y", "run rise", "u")
+            f.linear("rise", "sub", "u", "y")
+
+
 def _function(
     asm: Listing, curve: Curve, write: Callable[[_Formula], None], *arguments: Sequence[str]
 ) -> None:
     name = f"moteseal_{curve.name}_point{write.__name__}"
-    with asm.routine(f"{name}_public"):
-        asm("clt")
-        asm("jmp", f".L{name}")
+    if JACOBIAN in arguments:
+        with asm.routine(f"{name}_public"):
+            asm("clt")
+            asm("jmp", f".L{name}")
     with asm.routine(name):
         asm("set")
         asm.label(f".L{name}")
         with preserving(asm, [*registers(2, 16), "r28", "r29"]), frame(asm, FRAME_SIZE) as y:
             y.move_to(0)
             store(asm, ["r24", "r25", "r22", "r23"][: 2 * len(arguments)], 0)
-            asm("bld", "r0", 0)
-            store(asm, ["r0"], IS_SECRET)
+            asm("bld", "r20", IS_SECRET)
+            store(asm, ["r20"], FLAGS)
             asm("clr", ZERO)
             write(_Formula(asm, curve, y, arguments))
             asm("clr", "r1")
@@ -279,4 +345,6 @@ def source(curve: Curve) -> str:
     _function(asm, curve, _double, JACOBIAN)
     _function(asm, curve, _difference, AFFINE, JACOBIAN)
     _function(asm, curve, _add_difference, JACOBIAN, AFFINE)
+    _function(asm, curve, _xyzz_difference, AFFINE, XYZZ)
+    _function(asm, curve, _xyzz_add, XYZZ, AFFINE)
     return asm.source(curve.condition(f"{CONDITION} && MOTESEAL_SPEED > 2"))

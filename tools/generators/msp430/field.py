@@ -33,7 +33,7 @@ class Field:
         """Adds p to OUT if MASK is all ones, and leaves the carry in the flag."""
         asm, masked = self.asm, {0: "#0", 0xFFFF: MASK}
         others = sorted(set(self.prime) - set(masked))
-        with asm.routine(self.add_prime_if, exported=False):
+        with asm.routine(self.add_prime_if):
             if len(others) <= 3:
                 for word, register in zip(others, (X, Y, WORD), strict=False):
                     asm("mov", immediate(word), register)
@@ -64,7 +64,15 @@ class Field:
             asm.ripple("sub", map(immediate, self.prime), [*self.out, MASK])
             asm("br", f"#{self.add_prime_if}")
         with asm.routine(f"{self.name}_sub"):
+            with asm.only_if("MOTESEAL_SPEED > 2"):
+                asm.comment("most subtractions are in place, which is quicker")
+                asm("cmp", OUT, X)
+                asm("jne", "1f")
+                asm.ripple("sub", stream(Y), self.out)
+                asm("jmp", "2f")
+                asm.label("1")
             self._combine("sub")
+            asm.label("2")
             asm("subc", MASK, MASK)
             asm("br", f"#{self.add_prime_if}")
         with asm.routine(f"{self.name}_halve"):
@@ -87,18 +95,24 @@ class Field:
             asm("br", f"#{self.add_prime_if}")
         with asm.only_if("MOTESEAL_SPEED > 1"):
             products.write_block()
+            with asm.routine(f"{self.name}_wide_product"):
+                products.multiply()
         with asm.routine(f"{self.name}_mul"):
             asm.push([OUT, *KEPT])
             with asm.only_if("MOTESEAL_SPEED > 1"):
-                products.multiply()
+                asm.advance("sp", -2 * self.curve.size)
+                asm("call", f"#{self.name}_wide_product")
                 asm.line("#else")
                 products.multiply_in_a_loop()
             asm("br", f"#{finish}")
         with asm.only_if("MOTESEAL_SPEED > 2"):
             products.write_triangle()
+            with asm.routine(f"{self.name}_wide_square"):
+                products.square()
         with asm.routine(f"{self.name}_square"), asm.only_if("MOTESEAL_SPEED > 2"):
             asm.push([OUT, *KEPT])
-            products.square()
+            asm.advance("sp", -2 * self.curve.size)
+            asm("call", f"#{self.name}_wide_square")
             asm("br", f"#{finish}")
             asm.line("#else")
             asm("mov", X, Y)

@@ -4,7 +4,8 @@ A row keeps its first operand in the multiplier, and adds the products at even p
 chain and those at odd places in another. That takes 11 cycles a product and 11 a row. Product
 scanning with MAC takes as many a product, but 14 a column, and there are twice as many columns.
 
-A product is left at the top of the stack, and r4 to r15 are all overwritten.
+A product is left at the top of the stack, in room that its caller has made, and r4 to r15 are
+all overwritten.
 """
 
 from collections.abc import Sequence
@@ -93,13 +94,12 @@ class Products:
         multiplication on AVR revisited". With B the half radix, U = x0 y0 + B x1 y1 has the three
         halves u0, u1, u2, and the product is (1 + B) U - B (x0 - x1)(y0 - y1)."""
         asm, window, size = self.asm, self.window, self.size
-        asm.advance("sp", -4 * size)
         self._push_distance(X, OUT)
         self._push_distance(Y, HIGH)
         asm("xor", OUT, HIGH)
         asm("inv", HIGH)
         asm("push", HIGH)  # all ones if the distances' product is to be subtracted
-        quarters = [2 + (2 + index) * size for index in range(4)]
+        quarters = [4 + (2 + index) * size for index in range(4)]
 
         asm.comment("u0, u1 and u2, as quarters 0, 2 and 3")
         asm.copy(repeat("#0"), window)
@@ -138,14 +138,14 @@ class Products:
         asm.extend_sign(HIGH, Y)
         asm.ripple("add", [HIGH, *[Y] * self.half], words_at(OUT, self.half, -size))
         asm.advance("sp", 2 * size)
+        asm("ret")
 
     def square(self) -> None:
         """Of X: twice the products of distinct words, plus each word's square."""
         asm, size = self.asm, self.size
-        asm.advance("sp", -4 * size)
         asm.copy(repeat("#0"), self.window)
         asm("mov", X, Y)
-        asm.point(OUT, 0)
+        asm.point(OUT, 2)
         asm("call", f"#{self.triangle}")
         asm.advance(OUT, size)
         asm("call", f"#{self.block}")
@@ -154,19 +154,22 @@ class Products:
         asm("call", f"#{self.triangle}")
         asm.copy(self.window, words_at(OUT, self.half, size))
         asm.advance(X, -2 * size)
+        asm.point(OUT, 2)
         self.double_and_add_squares(2)
+        asm("ret")
 
     def double_and_add_squares(self, parts: int) -> None:
-        """For a number at X of `parts` times `half` words."""
+        """To the product at OUT, for a number at X of `parts` times `half` words."""
         asm, carries = self.asm, Y  # the doubling's in bit 0, and the addition's in bit 1
         chunk = REGISTERS[: 8 if self.half % 2 == 0 else 4]
-        asm.point(OUT, 0)
         asm("mov", f"#{2 * parts * self.half // len(chunk)}", carries)
         asm("push", carries)  # the count; PUSH #4 and #8 are faulty on some chips
         asm("clr", carries)
-        asm.label("1")
-        asm.copy(stream(OUT), chunk)
         with asm.multiplier():
+            asm.label("1")
+            if parts > 2:
+                asm.admit_interrupts()
+            asm.copy(stream(OUT), chunk)
             asm("rrc", carries)
             asm.ripple("addc", chunk, chunk)
             asm("rrc", carries)
@@ -177,9 +180,9 @@ class Products:
                 asm("addc", f"@{HIGH}", high)
             asm("rlc", carries)
             asm("rlc", carries)
-        asm.copy(chunk, words_at(OUT, len(chunk), -2 * len(chunk)))
-        asm("dec", "0(sp)")
-        asm("jnz", "1b")
+            asm.copy(chunk, words_at(OUT, len(chunk), -2 * len(chunk)))
+            asm("dec", "2(sp)")
+            asm("jnz", "1b")
         asm.advance("sp", 2)
 
     def multiply_in_a_loop(self) -> None:

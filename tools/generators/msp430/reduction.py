@@ -36,7 +36,9 @@ def reduce(asm: Assembly, curve: Curve) -> None:
     elif curve.p == 2 ** (16 * words) - 2**31 - 1:
         _reduce_by_shifting(asm, curve.p, words)
     else:
-        _reduce_by_words(asm, curve.p, words)
+        asm("mov", f"{4 * words}(sp)", OUT)
+        reduce_by_words(asm, curve.p, words)
+        asm.advance("sp", 4 * words + 2)
 
 
 def _signed_words(number: int) -> dict[int, int]:
@@ -49,22 +51,24 @@ def _signed_words(number: int) -> dict[int, int]:
     return digits
 
 
-def _reduce_by_words(asm: Assembly, p: int, words: int) -> None:
-    """For p + 1 a sum of +-2^(16 i). Goes up in chunks, while q takes the place of t's low half."""
+def reduce_by_words(
+    asm: Assembly, p: int, words: int, *, offset: int = 0, subtracts_prime: bool = True
+) -> None:
+    """For p + 1 a sum of +-2^(16 i), with t at that offset of the stack, and the address in OUT.
+    Goes up in chunks, while q takes the place of t's low half."""
     pointer, incoming = "r13", "r14"
     terms = _signed_words(p + 1)
     assert set(terms.values()) <= {1, -1}
 
     def read(first: int, count: int) -> Iterable[str]:
         if count < 4:
-            return words_at("sp", count, 2 * first)
-        asm.point(pointer, 2 * first)
+            return words_at("sp", count, offset + 2 * first)
+        asm.point(pointer, offset + 2 * first)
         return [f"@{pointer}+"] * count
 
     # A chunk of q must not depend on itself, and the first is t's as it stands.
     step = min(*terms, 8)
     edges = [*range(step, words, step), *range(words, 2 * words, 8), 2 * words]
-    asm("mov", f"{4 * words}(sp)", OUT)
     for start, end in pairwise(edges):
         asm.comment(f"words {start} to {end - 1}")
         chunk = REGISTERS[: end - start]
@@ -81,12 +85,12 @@ def _reduce_by_words(asm: Assembly, p: int, words: int) -> None:
                 sources = read(first - place, last - first)
                 asm.ripple("add" if sign > 0 else "sub", sources, [*chunk[first - start :], CARRY])
         if start < words:
-            asm.copy(chunk, words_at("sp", len(chunk), 2 * start))
+            asm.copy(chunk, words_at("sp", len(chunk), offset + 2 * start))
         else:
-            prime = words_of(p, words)[start - words : end - words]
-            asm.ripple("sub", map(immediate, prime), [*chunk, CARRY])
+            if subtracts_prime:
+                prime = words_of(p, words)[start - words : end - words]
+                asm.ripple("sub", map(immediate, prime), [*chunk, CARRY])
             asm.copy(chunk, words_at(OUT, len(chunk), 2 * (start - words)))
-    asm.advance("sp", 4 * words + 2)
 
 
 def _reduce_by_shifting(asm: Assembly, p: int, words: int) -> None:

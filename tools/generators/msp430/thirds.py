@@ -103,6 +103,7 @@ class Thirds:
         self._store()
         asm.advance(X, -PARTS * PART)
         asm.advance("sp", 2)
+        asm.point(OUT, 0)
         products.double_and_add_squares(PARTS)
 
     def _add_multiple(self, prime: Sequence[str], *, finds_quotient: bool) -> None:

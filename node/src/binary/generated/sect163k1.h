@@ -31,6 +31,8 @@ static const moteseal_limb tau_parts[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 4
 #define COMB_BLOCKS 1
 #define COMB_SPACING 41
+#define COMB_BLOCK_STEP 164
+#define COMB_TOOTH_STEP 41
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x25ad72f6), W(0x1957dbde), W(0x83defc0b), W(0xeb83a227), W(0xfa39253d), W(0x00000004),
@@ -56,6 +58,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 1
 #define COMB_SPACING 28
+#define COMB_BLOCK_STEP 168
+#define COMB_TOOTH_STEP 28
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xe64e0e96), W(0xdc09d0bc), W(0x0f0bb20d), W(0x3891506a), W(0x7e576916), W(0x00000007),
@@ -129,6 +133,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 3
 #define COMB_SPACING 8
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 8
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xcc516288), W(0x8130eb5f), W(0x5b6b4848), W(0x83d50db5), W(0xaac23908), W(0x00000000),
@@ -526,6 +532,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 8
 #define COMB_BLOCKS 3
 #define COMB_SPACING 7
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 7
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xd75ef1a6), W(0xfd3fe952), W(0x8ac16a83), W(0xd7ec62dd), W(0x7b87e99a), W(0x00000003),

@@ -21,6 +21,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 3
 #define COMB_BLOCKS 2
 #define COMB_SPACING 59
+#define COMB_BLOCK_STEP 177
+#define COMB_TOOTH_STEP 59
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xe3d33c45), W(0x3a2d8e49), W(0xa8df224b), W(0x19b0d55e), W(0x79c3636c), W(0x7bf8fb70), W(0x841214ac), W(0x7075df5a), W(0xd8340ab7), W(0x0fd3c7d5), W(0x8d737f1b), W(0x00000000),
@@ -48,6 +50,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 5
 #define COMB_BLOCKS 2
 #define COMB_SPACING 36
+#define COMB_BLOCK_STEP 180
+#define COMB_TOOTH_STEP 36
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x1af3895f), W(0x51267be2), W(0xd47c2713), W(0x6f0a8b19), W(0x8152bf78), W(0xe8e1a0ff), W(0x1a754b89), W(0xb9dc430b), W(0x9811672b), W(0x3e1b622d), W(0x7778505a), W(0x00000001),
@@ -123,6 +127,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 2
 #define COMB_SPACING 30
+#define COMB_BLOCK_STEP 180
+#define COMB_TOOTH_STEP 30
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xff50bcfc), W(0x26e19d7c), W(0x87843b07), W(0x4b278111), W(0xe95c8f2b), W(0xcf14687c), W(0x917e4cb2), W(0xa65d3e91), W(0x23cfc3a0), W(0x1c5b2875), W(0x8622dc19), W(0x00000001),
@@ -262,6 +268,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 2
 #define COMB_SPACING 26
+#define COMB_BLOCK_STEP 182
+#define COMB_TOOTH_STEP 26
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x085e4c35), W(0x9297c863), W(0xcb83a8a9), W(0x86916fe5), W(0xc92ba115), W(0xd145b70a), W(0x8dad56b7), W(0x14dfc348), W(0xb1aefe88), W(0x6632e377), W(0x6748e9ed), W(0x00000000),

@@ -1727,8 +1727,8 @@ moteseal_p256_point_double:
     adiw r28, 1
     std Y+0, r24
     std Y+1, r25
-    bld r0, 0
-    std Y+4, r0
+    bld r20, 0
+    std Y+4, r20
     clr r25
     /* t = z z */
     ldd r26, Y+0
@@ -2031,8 +2031,8 @@ moteseal_p256_point_difference:
     std Y+1, r25
     std Y+2, r22
     std Y+3, r23
-    bld r0, 0
-    std Y+4, r0
+    bld r20, 0
+    std Y+4, r20
     clr r25
     /* t = z z */
     ldd r26, Y+2
@@ -2186,8 +2186,8 @@ moteseal_p256_point_add_difference:
     std Y+1, r25
     std Y+2, r22
     std Y+3, r23
-    bld r0, 0
-    std Y+4, r0
+    bld r20, 0
+    std Y+4, r20
     clr r25
     /* z = z run */
     ldd r26, Y+0
@@ -2359,4 +2359,473 @@ moteseal_p256_point_add_difference:
     pop r2
     ret
     .size moteseal_p256_point_add_difference, . - moteseal_p256_point_add_difference
+
+    .section .text.moteseal_p256_point_xyzz_difference, "ax", %progbits
+    .balign 2
+    .global moteseal_p256_point_xyzz_difference
+    .type moteseal_p256_point_xyzz_difference, %function
+moteseal_p256_point_xyzz_difference:
+    set
+.Lmoteseal_p256_point_xyzz_difference:
+    push r2
+    push r3
+    push r4
+    push r5
+    push r6
+    push r7
+    push r8
+    push r9
+    push r10
+    push r11
+    push r12
+    push r13
+    push r14
+    push r15
+    push r16
+    push r17
+    push r28
+    push r29
+    in r28, 0x3d
+    in r29, 0x3e
+    subi r28, lo8(205)
+    sbci r29, hi8(205)
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    adiw r28, 1
+    std Y+0, r24
+    std Y+1, r25
+    std Y+2, r22
+    std Y+3, r23
+    bld r20, 0
+    std Y+4, r20
+    clr r25
+    /* run = run zz - x */
+    ldd r26, Y+0
+    ldd r27, Y+1
+    ldd r30, Y+2
+    ldd r31, Y+3
+    subi r30, lo8(-64)
+    sbci r31, hi8(-64)
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    clr r1
+    sbiw r28, 5
+    ldd r26, Y+2
+    ldd r27, Y+3
+    ldd r30, Y+0
+    ldd r31, Y+1
+    clt
+    adiw r28, 5
+    call moteseal_p256_point_reduce_less
+    /* rise = rise zzz - y */
+    sbiw r28, 5
+    ldd r26, Y+0
+    ldd r27, Y+1
+    adiw r26, 32
+    ldd r30, Y+2
+    ldd r31, Y+3
+    subi r30, lo8(-96)
+    sbci r31, hi8(-96)
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    clr r1
+    sbiw r28, 5
+    ldd r26, Y+2
+    ldd r27, Y+3
+    adiw r26, 32
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    clt
+    adiw r28, 5
+    call moteseal_p256_point_reduce_less
+    clr r1
+    subi r28, lo8(-199)
+    sbci r29, hi8(-199)
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    pop r29
+    pop r28
+    pop r17
+    pop r16
+    pop r15
+    pop r14
+    pop r13
+    pop r12
+    pop r11
+    pop r10
+    pop r9
+    pop r8
+    pop r7
+    pop r6
+    pop r5
+    pop r4
+    pop r3
+    pop r2
+    ret
+    .size moteseal_p256_point_xyzz_difference, . - moteseal_p256_point_xyzz_difference
+
+    .section .text.moteseal_p256_point_xyzz_add, "ax", %progbits
+    .balign 2
+    .global moteseal_p256_point_xyzz_add
+    .type moteseal_p256_point_xyzz_add, %function
+moteseal_p256_point_xyzz_add:
+    set
+.Lmoteseal_p256_point_xyzz_add:
+    push r2
+    push r3
+    push r4
+    push r5
+    push r6
+    push r7
+    push r8
+    push r9
+    push r10
+    push r11
+    push r12
+    push r13
+    push r14
+    push r15
+    push r16
+    push r17
+    push r28
+    push r29
+    in r28, 0x3d
+    in r29, 0x3e
+    subi r28, lo8(205)
+    sbci r29, hi8(205)
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    adiw r28, 1
+    std Y+0, r24
+    std Y+1, r25
+    std Y+2, r22
+    std Y+3, r23
+    bld r20, 0
+    std Y+4, r20
+    clr r25
+    /* t = run run */
+    ldd r26, Y+2
+    ldd r27, Y+3
+    adiw r28, 5
+    call moteseal_p256_wide_square
+    clr r22
+    movw r30, r28
+    subi r30, lo8(-136)
+    sbci r31, hi8(-136)
+    clt
+    call moteseal_p256_point_reduce
+    /* u = t run */
+    movw r26, r28
+    subi r26, lo8(-136)
+    sbci r27, hi8(-136)
+    sbiw r28, 5
+    ldd r30, Y+2
+    ldd r31, Y+3
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    movw r30, r28
+    subi r30, lo8(-168)
+    sbci r31, hi8(-168)
+    clt
+    call moteseal_p256_point_reduce
+    sbiw r28, 5
+    ldd r0, Y+4
+    sbrc r0, 1
+    rjmp .Lskip_1_0
+    /* zz = zz t */
+    ldd r26, Y+0
+    ldd r27, Y+1
+    subi r26, lo8(-64)
+    sbci r27, hi8(-64)
+    movw r30, r28
+    subi r30, lo8(-141)
+    sbci r31, hi8(-141)
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    subi r30, lo8(-64)
+    sbci r31, hi8(-64)
+    ldd r0, Y+4
+    bst r0, 0
+    adiw r28, 5
+    call moteseal_p256_point_reduce
+    call moteseal_p256_point_tighten
+    sbiw r28, 5
+.Lskip_1_0:
+    ldd r0, Y+4
+    sbrs r0, 1
+    rjmp .Lskip_1_1
+    ldd r0, Y+4
+    sbrc r0, 3
+    rjmp .Lskip_3_2
+    /* zz = zz t */
+    ldd r26, Y+0
+    ldd r27, Y+1
+    subi r26, lo8(-64)
+    sbci r27, hi8(-64)
+    movw r30, r28
+    subi r30, lo8(-141)
+    sbci r31, hi8(-141)
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    subi r30, lo8(-64)
+    sbci r31, hi8(-64)
+    clt
+    adiw r28, 5
+    call moteseal_p256_point_reduce
+    /* zzz = zzz u */
+    sbiw r28, 5
+    ldd r26, Y+0
+    ldd r27, Y+1
+    subi r26, lo8(-96)
+    sbci r27, hi8(-96)
+    movw r30, r28
+    subi r30, lo8(-173)
+    sbci r31, hi8(-173)
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    subi r30, lo8(-96)
+    sbci r31, hi8(-96)
+    clt
+    adiw r28, 5
+    call moteseal_p256_point_reduce
+    sbiw r28, 5
+.Lskip_3_2:
+.Lskip_1_1:
+    ldd r0, Y+4
+    sbrs r0, 3
+    rjmp .Lskip_3_3
+    movw r26, r28
+    subi r26, lo8(-141)
+    sbci r27, hi8(-141)
+    ldd r30, Y+0
+    ldd r31, Y+1
+    subi r30, lo8(-64)
+    sbci r31, hi8(-64)
+    movw r22, r26
+    movw r24, r30
+    ldi r20, 64
+    call moteseal_copy_words
+    clr r25
+.Lskip_3_3:
+    /* t = t x */
+    movw r26, r28
+    subi r26, lo8(-141)
+    sbci r27, hi8(-141)
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    movw r30, r28
+    subi r30, lo8(-136)
+    sbci r31, hi8(-136)
+    clt
+    call moteseal_p256_point_reduce
+    /* x = rise rise - u - t - t */
+    sbiw r28, 5
+    ldd r26, Y+2
+    ldd r27, Y+3
+    adiw r26, 32
+    adiw r28, 5
+    call moteseal_p256_wide_square
+    clr r22
+    movw r26, r28
+    subi r26, lo8(-168)
+    sbci r27, hi8(-168)
+    movw r30, r28
+    adiw r30, 32
+    call moteseal_p256_point_lower
+    sbc r22, r25
+    movw r26, r28
+    subi r26, lo8(-136)
+    sbci r27, hi8(-136)
+    movw r30, r28
+    adiw r30, 32
+    call moteseal_p256_point_lower
+    sbc r22, r25
+    clr r1
+    movw r26, r28
+    subi r26, lo8(-136)
+    sbci r27, hi8(-136)
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    ldd r0, Y+4
+    bst r0, 0
+    adiw r28, 5
+    call moteseal_p256_point_reduce_less
+    call moteseal_p256_point_tighten
+    sbiw r28, 5
+    ldd r0, Y+4
+    sbrs r0, 1
+    rjmp .Lskip_1_4
+    /* run = sub t x */
+    movw r26, r28
+    subi r26, lo8(-141)
+    sbci r27, hi8(-141)
+    ldd r30, Y+0
+    ldd r31, Y+1
+    push r28
+    push r29
+    movw r2, r30
+    ldd r30, Y+2
+    ldd r31, Y+3
+    movw r28, r30
+    movw r30, r2
+    call moteseal_p256_point_sub
+    pop r29
+    pop r28
+    ldd r0, Y+4
+    sbrc r0, 2
+    rjmp .Lskip_2_5
+    /* y = run rise - u y */
+    ldd r26, Y+2
+    ldd r27, Y+3
+    ldd r30, Y+2
+    ldd r31, Y+3
+    adiw r30, 32
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    movw r26, r28
+    subi r26, lo8(-168)
+    sbci r27, hi8(-168)
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    subi r28, lo8(-69)
+    sbci r29, hi8(-69)
+    call moteseal_p256_wide_product
+    movw r26, r28
+    movw r30, r28
+    subi r30, lo8(64)
+    sbci r31, hi8(64)
+    call moteseal_p256_point_lower
+    sbc r1, r1
+    clr r22
+    subi r28, lo8(69)
+    sbci r29, hi8(69)
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    clt
+    adiw r28, 5
+    call moteseal_p256_point_reduce_less
+    sbiw r28, 5
+.Lskip_2_5:
+    ldd r0, Y+4
+    sbrs r0, 2
+    rjmp .Lskip_2_6
+    /* u = u y */
+    movw r26, r28
+    subi r26, lo8(-173)
+    sbci r27, hi8(-173)
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    movw r30, r28
+    subi r30, lo8(-168)
+    sbci r31, hi8(-168)
+    clt
+    call moteseal_p256_point_reduce
+    /* y = run rise - u */
+    sbiw r28, 5
+    ldd r26, Y+2
+    ldd r27, Y+3
+    ldd r30, Y+2
+    ldd r31, Y+3
+    adiw r30, 32
+    adiw r28, 5
+    call moteseal_p256_wide_product
+    clr r22
+    clr r1
+    movw r26, r28
+    subi r26, lo8(-168)
+    sbci r27, hi8(-168)
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    ldd r0, Y+4
+    bst r0, 0
+    adiw r28, 5
+    call moteseal_p256_point_reduce_less
+    call moteseal_p256_point_tighten
+    /* rise = sub u y */
+    movw r26, r28
+    subi r26, lo8(-168)
+    sbci r27, hi8(-168)
+    sbiw r28, 5
+    ldd r30, Y+0
+    ldd r31, Y+1
+    adiw r30, 32
+    push r28
+    push r29
+    movw r2, r30
+    ldd r30, Y+2
+    ldd r31, Y+3
+    adiw r30, 32
+    movw r28, r30
+    movw r30, r2
+    call moteseal_p256_point_sub
+    pop r29
+    pop r28
+.Lskip_2_6:
+.Lskip_1_4:
+    clr r1
+    subi r28, lo8(-204)
+    sbci r29, hi8(-204)
+    in r0, 0x3f
+    cli
+    out 0x3e, r29
+    out 0x3f, r0
+    out 0x3d, r28
+    pop r29
+    pop r28
+    pop r17
+    pop r16
+    pop r15
+    pop r14
+    pop r13
+    pop r12
+    pop r11
+    pop r10
+    pop r9
+    pop r8
+    pop r7
+    pop r6
+    pop r5
+    pop r4
+    pop r3
+    pop r2
+    ret
+    .size moteseal_p256_point_xyzz_add, . - moteseal_p256_point_xyzz_add
 #endif

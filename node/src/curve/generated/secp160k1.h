@@ -40,6 +40,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 9
 #define COMB_SPACING 3
+#define COMB_BLOCK_STEP 18
+#define COMB_TOOTH_STEP 3
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x4916ecdf), W(0x38d9d8bb), W(0x3655322c), W(0xc213264d), W(0xb5370110),
@@ -641,6 +643,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 4
 #define COMB_BLOCKS 1
 #define COMB_SPACING 41
+#define COMB_BLOCK_STEP 164
+#define COMB_TOOTH_STEP 41
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xe3459272), W(0xbaa3b9ba), W(0xa4745718), W(0x2c8f13fa), W(0xb537c5d5),
@@ -666,6 +670,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 1
 #define COMB_SPACING 27
+#define COMB_BLOCK_STEP 162
+#define COMB_TOOTH_STEP 27
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xfdf9a51e), W(0xc4ee711c), W(0x2d2b69a0), W(0x677ca07f), W(0x074ecc97),
@@ -739,6 +745,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 3
 #define COMB_SPACING 8
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 8
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xad69eaf4), W(0x98cffc2f), W(0x626e30c4), W(0x529f1430), W(0xf909faed),
@@ -1136,6 +1144,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 9
 #define COMB_BLOCKS 2
 #define COMB_SPACING 9
+#define COMB_BLOCK_STEP 81
+#define COMB_TOOTH_STEP 9
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x1c000694), W(0x916bf365), W(0xa3907931), W(0x13305c13), W(0xdd24d802),

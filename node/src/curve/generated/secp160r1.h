@@ -43,6 +43,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 9
 #define COMB_SPACING 3
+#define COMB_BLOCK_STEP 18
+#define COMB_TOOTH_STEP 3
 #define COMB_FIRST_BLOCK 2
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x43f3af67), W(0xa5bea6b9), W(0xb4aacaf0), W(0xe9a7cf43), W(0x7e1ac973),
@@ -644,6 +646,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 4
 #define COMB_BLOCKS 1
 #define COMB_SPACING 41
+#define COMB_BLOCK_STEP 164
+#define COMB_TOOTH_STEP 41
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x04cfa00e), W(0x361f11fa), W(0x71c6be85), W(0x1521037a), W(0x41dafb1f),
@@ -669,6 +673,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 1
 #define COMB_SPACING 27
+#define COMB_BLOCK_STEP 162
+#define COMB_TOOTH_STEP 27
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x3accb3b8), W(0x9134feed), W(0xe3adad7b), W(0x740ea0f6), W(0xb8c92031),
@@ -742,6 +748,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 3
 #define COMB_SPACING 8
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 8
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xa426edaf), W(0x4ef660f5), W(0x74ed40e1), W(0x0f6e3f42), W(0x42fe1f7c),
@@ -1139,6 +1147,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 9
 #define COMB_BLOCKS 2
 #define COMB_SPACING 9
+#define COMB_BLOCK_STEP 81
+#define COMB_TOOTH_STEP 9
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xdd90cb3d), W(0x8b3d8c62), W(0x8e790164), W(0x9e449f7c), W(0xca1d1bc4),

@@ -36,6 +36,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 9
 #define COMB_SPACING 3
+#define COMB_BLOCK_STEP 18
+#define COMB_TOOTH_STEP 3
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xc3a3d9a2), W(0xdcfc6df0), W(0xf364a6fd), W(0xba640cd3), W(0x87bc9387),
@@ -637,6 +639,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 4
 #define COMB_BLOCKS 2
 #define COMB_SPACING 21
+#define COMB_BLOCK_STEP 84
+#define COMB_TOOTH_STEP 21
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xba7b7e45), W(0xb8e4fc9f), W(0xb6cd3c13), W(0x4783d4bd), W(0x4b861226),
@@ -680,6 +684,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 2
 #define COMB_SPACING 14
+#define COMB_BLOCK_STEP 84
+#define COMB_TOOTH_STEP 14
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xe5bb86ad), W(0x2329d177), W(0x4d4cca3d), W(0xb086c3bc), W(0xa8e3f8ee),
@@ -819,6 +825,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 3
 #define COMB_SPACING 8
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 8
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x461d4a20), W(0xf1bf4893), W(0x834d67d0), W(0x88ec00b6), W(0xb249a824),
@@ -1216,6 +1224,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 9
 #define COMB_BLOCKS 2
 #define COMB_SPACING 9
+#define COMB_BLOCK_STEP 81
+#define COMB_TOOTH_STEP 9
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x1a14d7f8), W(0x5f6f99a4), W(0xf6f3e539), W(0x5207082b), W(0x4a7ea258),

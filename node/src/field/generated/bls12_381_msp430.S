@@ -4,6 +4,7 @@
 
     .section .text.moteseal_bls12_381_fp_add_prime_if, "ax", %progbits
     .balign 2
+    .global moteseal_bls12_381_fp_add_prime_if
     .type moteseal_bls12_381_fp_add_prime_if, %function
 moteseal_bls12_381_fp_add_prime_if:
     mov r15, r13
@@ -189,6 +190,37 @@ moteseal_bls12_381_fp_add:
     .global moteseal_bls12_381_fp_sub
     .type moteseal_bls12_381_fp_sub, %function
 moteseal_bls12_381_fp_sub:
+#if MOTESEAL_SPEED > 2
+    /* most subtractions are in place, which is quicker */
+    cmp r12, r13
+    jne 1f
+    sub @r14+, 0(r12)
+    subc @r14+, 2(r12)
+    subc @r14+, 4(r12)
+    subc @r14+, 6(r12)
+    subc @r14+, 8(r12)
+    subc @r14+, 10(r12)
+    subc @r14+, 12(r12)
+    subc @r14+, 14(r12)
+    subc @r14+, 16(r12)
+    subc @r14+, 18(r12)
+    subc @r14+, 20(r12)
+    subc @r14+, 22(r12)
+    subc @r14+, 24(r12)
+    subc @r14+, 26(r12)
+    subc @r14+, 28(r12)
+    subc @r14+, 30(r12)
+    subc @r14+, 32(r12)
+    subc @r14+, 34(r12)
+    subc @r14+, 36(r12)
+    subc @r14+, 38(r12)
+    subc @r14+, 40(r12)
+    subc @r14+, 42(r12)
+    subc @r14+, 44(r12)
+    subc @r14+, 46(r12)
+    jmp 2f
+1:
+#endif
     mov @r13+, r11
     sub @r14+, r11
     mov r11, 0(r12)
@@ -261,6 +293,7 @@ moteseal_bls12_381_fp_sub:
     mov @r13+, r11
     subc @r14+, r11
     mov r11, 46(r12)
+2:
     subc r15, r15
     br #moteseal_bls12_381_fp_add_prime_if
     .size moteseal_bls12_381_fp_sub, . - moteseal_bls12_381_fp_sub
@@ -1830,7 +1863,14 @@ moteseal_bls12_381_fp_square:
     mov #6, r14
     push r14
     clr r14
+    push sr
+    dint
+    nop
 1:
+    mov @sp, sr
+    nop
+    dint
+    nop
     mov @r12+, r4
     mov @r12+, r5
     mov @r12+, r6
@@ -1839,9 +1879,6 @@ moteseal_bls12_381_fp_square:
     mov @r12+, r9
     mov @r12+, r10
     mov @r12+, r11
-    push sr
-    dint
-    nop
     rrc r14
     addc r4, r4
     addc r5, r5
@@ -1870,7 +1907,6 @@ moteseal_bls12_381_fp_square:
     addc @r15, r11
     rlc r14
     rlc r14
-    pop sr
     mov r4, -16(r12)
     mov r5, -14(r12)
     mov r6, -12(r12)
@@ -1879,8 +1915,9 @@ moteseal_bls12_381_fp_square:
     mov r9, -6(r12)
     mov r10, -4(r12)
     mov r11, -2(r12)
-    dec 0(sp)
+    dec 2(sp)
     jnz 1b
+    pop sr
     add #2, sp
     br #moteseal_bls12_381_fp_reduce
     .size moteseal_bls12_381_fp_square, . - moteseal_bls12_381_fp_square

@@ -603,6 +603,84 @@ moteseal_apply_row:
     movw r30, r22
     mov r24, r18
     clr r25
+    adiw r26, 0
+    brne 3f
+    rjmp 2f
+3:
+    ldi r22, 4
+    adiw r28, 4
+    adiw r30, 4
+1:
+    mov r17, r16
+    mov r16, r15
+    mov r15, r14
+    mov r14, r25
+    ld r19, -Y
+    mul r5, r19
+    movw r20, r0
+    mul r3, r19
+    add r15, r0
+    adc r16, r1
+    adc r17, r20
+    mul r4, r19
+    movw r20, r0
+    mul r2, r19
+    add r14, r0
+    adc r15, r1
+    adc r16, r20
+    adc r17, r21
+    ld r19, -Z
+    mul r9, r19
+    movw r20, r0
+    mul r7, r19
+    add r15, r0
+    adc r16, r1
+    adc r17, r20
+    mul r8, r19
+    movw r20, r0
+    mul r6, r19
+    add r14, r0
+    adc r15, r1
+    adc r16, r20
+    adc r17, r21
+    dec r22
+    brne 1b
+    /* from the top byte down, so that the product can take the factor's place */
+    mov r19, r13
+    mul r14, r19
+    mov r13, r0
+    mov r19, r12
+    mul r14, r19
+    mov r12, r0
+    add r13, r1
+    mul r15, r19
+    add r13, r0
+    mov r19, r11
+    mul r14, r19
+    mov r11, r0
+    add r12, r1
+    adc r13, r25
+    mul r15, r19
+    add r12, r0
+    adc r13, r1
+    mul r16, r19
+    add r13, r0
+    mov r19, r10
+    mul r14, r19
+    mov r10, r0
+    add r11, r1
+    adc r12, r25
+    adc r13, r25
+    mul r15, r19
+    add r11, r0
+    adc r12, r1
+    adc r13, r25
+    mul r16, r19
+    add r12, r0
+    adc r13, r1
+    mul r17, r19
+    add r13, r0
+2:
     clr r14
     clr r15
     clr r16

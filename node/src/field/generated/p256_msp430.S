@@ -4,6 +4,7 @@
 
     .section .text.moteseal_p256_fp_add_prime_if, "ax", %progbits
     .balign 2
+    .global moteseal_p256_fp_add_prime_if
     .type moteseal_p256_fp_add_prime_if, %function
 moteseal_p256_fp_add_prime_if:
     mov #0x1, r13
@@ -107,6 +108,29 @@ moteseal_p256_fp_add:
     .global moteseal_p256_fp_sub
     .type moteseal_p256_fp_sub, %function
 moteseal_p256_fp_sub:
+#if MOTESEAL_SPEED > 2
+    /* most subtractions are in place, which is quicker */
+    cmp r12, r13
+    jne 1f
+    sub @r14+, 0(r12)
+    subc @r14+, 2(r12)
+    subc @r14+, 4(r12)
+    subc @r14+, 6(r12)
+    subc @r14+, 8(r12)
+    subc @r14+, 10(r12)
+    subc @r14+, 12(r12)
+    subc @r14+, 14(r12)
+    subc @r14+, 16(r12)
+    subc @r14+, 18(r12)
+    subc @r14+, 20(r12)
+    subc @r14+, 22(r12)
+    subc @r14+, 24(r12)
+    subc @r14+, 26(r12)
+    subc @r14+, 28(r12)
+    subc @r14+, 30(r12)
+    jmp 2f
+1:
+#endif
     mov @r13+, r11
     sub @r14+, r11
     mov r11, 0(r12)
@@ -155,6 +179,7 @@ moteseal_p256_fp_sub:
     mov @r13+, r11
     subc @r14+, r11
     mov r11, 30(r12)
+2:
     subc r15, r15
     br #moteseal_p256_fp_add_prime_if
     .size moteseal_p256_fp_sub, . - moteseal_p256_fp_sub
@@ -678,23 +703,12 @@ moteseal_p256_fp_add_block:
     pop sr
     ret
     .size moteseal_p256_fp_add_block, . - moteseal_p256_fp_add_block
-#endif
 
-    .section .text.moteseal_p256_fp_mul, "ax", %progbits
+    .section .text.moteseal_p256_fp_wide_product, "ax", %progbits
     .balign 2
-    .global moteseal_p256_fp_mul
-    .type moteseal_p256_fp_mul, %function
-moteseal_p256_fp_mul:
-    push r10
-    push r9
-    push r8
-    push r7
-    push r6
-    push r5
-    push r4
-    push r12
-#if MOTESEAL_SPEED > 1
-    sub #64, sp
+    .global moteseal_p256_fp_wide_product
+    .type moteseal_p256_fp_wide_product, %function
+moteseal_p256_fp_wide_product:
     mov @r13+, r4
     mov @r13+, r5
     mov @r13+, r6
@@ -792,7 +806,7 @@ moteseal_p256_fp_mul:
     mov #0, r10
     mov #0, r11
     mov sp, r12
-    add #34, r12
+    add #36, r12
     call #moteseal_p256_fp_add_block
     add #16, r14
     add #32, r12
@@ -807,7 +821,7 @@ moteseal_p256_fp_mul:
     mov r11, 30(r12)
     /* quarter 1 is u0 + u1 +- the distances' product; s - d is ~(~s + d) */
     mov sp, r13
-    add #34, r13
+    add #36, r13
     mov @r13+, r4
     mov @r13+, r5
     mov @r13+, r6
@@ -901,6 +915,26 @@ moteseal_p256_fp_mul:
     addc r14, -4(r12)
     addc r14, -2(r12)
     add #32, sp
+    ret
+    .size moteseal_p256_fp_wide_product, . - moteseal_p256_fp_wide_product
+#endif
+
+    .section .text.moteseal_p256_fp_mul, "ax", %progbits
+    .balign 2
+    .global moteseal_p256_fp_mul
+    .type moteseal_p256_fp_mul, %function
+moteseal_p256_fp_mul:
+    push r10
+    push r9
+    push r8
+    push r7
+    push r6
+    push r5
+    push r4
+    push r12
+#if MOTESEAL_SPEED > 1
+    sub #64, sp
+    call #moteseal_p256_fp_wide_product
 #else
     sub #32, sp
     mov #16, r7
@@ -1052,23 +1086,12 @@ moteseal_p256_fp_add_triangle:
     add #2, r13
     ret
     .size moteseal_p256_fp_add_triangle, . - moteseal_p256_fp_add_triangle
-#endif
 
-    .section .text.moteseal_p256_fp_square, "ax", %progbits
+    .section .text.moteseal_p256_fp_wide_square, "ax", %progbits
     .balign 2
-    .global moteseal_p256_fp_square
-    .type moteseal_p256_fp_square, %function
-moteseal_p256_fp_square:
-#if MOTESEAL_SPEED > 2
-    push r10
-    push r9
-    push r8
-    push r7
-    push r6
-    push r5
-    push r4
-    push r12
-    sub #64, sp
+    .global moteseal_p256_fp_wide_square
+    .type moteseal_p256_fp_wide_square, %function
+moteseal_p256_fp_wide_square:
     mov #0, r4
     mov #0, r5
     mov #0, r6
@@ -1079,6 +1102,7 @@ moteseal_p256_fp_square:
     mov #0, r11
     mov r13, r14
     mov sp, r12
+    add #2, r12
     call #moteseal_p256_fp_add_triangle
     add #16, r12
     call #moteseal_p256_fp_add_block
@@ -1095,9 +1119,13 @@ moteseal_p256_fp_square:
     mov r11, 30(r12)
     sub #32, r13
     mov sp, r12
+    add #2, r12
     mov #4, r14
     push r14
     clr r14
+    push sr
+    dint
+    nop
 1:
     mov @r12+, r4
     mov @r12+, r5
@@ -1107,9 +1135,6 @@ moteseal_p256_fp_square:
     mov @r12+, r9
     mov @r12+, r10
     mov @r12+, r11
-    push sr
-    dint
-    nop
     rrc r14
     addc r4, r4
     addc r5, r5
@@ -1138,7 +1163,6 @@ moteseal_p256_fp_square:
     addc @r15, r11
     rlc r14
     rlc r14
-    pop sr
     mov r4, -16(r12)
     mov r5, -14(r12)
     mov r6, -12(r12)
@@ -1147,9 +1171,30 @@ moteseal_p256_fp_square:
     mov r9, -6(r12)
     mov r10, -4(r12)
     mov r11, -2(r12)
-    dec 0(sp)
+    dec 2(sp)
     jnz 1b
+    pop sr
     add #2, sp
+    ret
+    .size moteseal_p256_fp_wide_square, . - moteseal_p256_fp_wide_square
+#endif
+
+    .section .text.moteseal_p256_fp_square, "ax", %progbits
+    .balign 2
+    .global moteseal_p256_fp_square
+    .type moteseal_p256_fp_square, %function
+moteseal_p256_fp_square:
+#if MOTESEAL_SPEED > 2
+    push r10
+    push r9
+    push r8
+    push r7
+    push r6
+    push r5
+    push r4
+    push r12
+    sub #64, sp
+    call #moteseal_p256_fp_wide_square
     br #moteseal_p256_fp_reduce
 #else
     mov r13, r14

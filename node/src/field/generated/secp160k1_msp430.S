@@ -4,6 +4,7 @@
 
     .section .text.moteseal_secp160k1_fp_add_prime_if, "ax", %progbits
     .balign 2
+    .global moteseal_secp160k1_fp_add_prime_if
     .type moteseal_secp160k1_fp_add_prime_if, %function
 moteseal_secp160k1_fp_add_prime_if:
     mov #0xac73, r13
@@ -79,6 +80,23 @@ moteseal_secp160k1_fp_add:
     .global moteseal_secp160k1_fp_sub
     .type moteseal_secp160k1_fp_sub, %function
 moteseal_secp160k1_fp_sub:
+#if MOTESEAL_SPEED > 2
+    /* most subtractions are in place, which is quicker */
+    cmp r12, r13
+    jne 1f
+    sub @r14+, 0(r12)
+    subc @r14+, 2(r12)
+    subc @r14+, 4(r12)
+    subc @r14+, 6(r12)
+    subc @r14+, 8(r12)
+    subc @r14+, 10(r12)
+    subc @r14+, 12(r12)
+    subc @r14+, 14(r12)
+    subc @r14+, 16(r12)
+    subc @r14+, 18(r12)
+    jmp 2f
+1:
+#endif
     mov @r13+, r11
     sub @r14+, r11
     mov r11, 0(r12)
@@ -109,6 +127,7 @@ moteseal_secp160k1_fp_sub:
     mov @r13+, r11
     subc @r14+, r11
     mov r11, 18(r12)
+2:
     subc r15, r15
     br #moteseal_secp160k1_fp_add_prime_if
     .size moteseal_secp160k1_fp_sub, . - moteseal_secp160k1_fp_sub
@@ -388,23 +407,12 @@ moteseal_secp160k1_fp_add_block:
     pop sr
     ret
     .size moteseal_secp160k1_fp_add_block, . - moteseal_secp160k1_fp_add_block
-#endif
 
-    .section .text.moteseal_secp160k1_fp_mul, "ax", %progbits
+    .section .text.moteseal_secp160k1_fp_wide_product, "ax", %progbits
     .balign 2
-    .global moteseal_secp160k1_fp_mul
-    .type moteseal_secp160k1_fp_mul, %function
-moteseal_secp160k1_fp_mul:
-    push r10
-    push r9
-    push r8
-    push r7
-    push r6
-    push r5
-    push r4
-    push r12
-#if MOTESEAL_SPEED > 1
-    sub #40, sp
+    .global moteseal_secp160k1_fp_wide_product
+    .type moteseal_secp160k1_fp_wide_product, %function
+moteseal_secp160k1_fp_wide_product:
     mov @r13+, r4
     mov @r13+, r5
     mov @r13+, r6
@@ -469,7 +477,7 @@ moteseal_secp160k1_fp_mul:
     mov #0, r7
     mov #0, r8
     mov sp, r12
-    add #22, r12
+    add #24, r12
     call #moteseal_secp160k1_fp_add_block
     add #10, r14
     add #20, r12
@@ -481,7 +489,7 @@ moteseal_secp160k1_fp_mul:
     mov r8, 18(r12)
     /* quarter 1 is u0 + u1 +- the distances' product; s - d is ~(~s + d) */
     mov sp, r13
-    add #22, r13
+    add #24, r13
     mov @r13+, r4
     mov @r13+, r5
     mov @r13+, r6
@@ -548,6 +556,26 @@ moteseal_secp160k1_fp_mul:
     addc r14, -4(r12)
     addc r14, -2(r12)
     add #20, sp
+    ret
+    .size moteseal_secp160k1_fp_wide_product, . - moteseal_secp160k1_fp_wide_product
+#endif
+
+    .section .text.moteseal_secp160k1_fp_mul, "ax", %progbits
+    .balign 2
+    .global moteseal_secp160k1_fp_mul
+    .type moteseal_secp160k1_fp_mul, %function
+moteseal_secp160k1_fp_mul:
+    push r10
+    push r9
+    push r8
+    push r7
+    push r6
+    push r5
+    push r4
+    push r12
+#if MOTESEAL_SPEED > 1
+    sub #40, sp
+    call #moteseal_secp160k1_fp_wide_product
 #else
     sub #20, sp
     mov #10, r7
@@ -633,6 +661,71 @@ moteseal_secp160k1_fp_add_triangle:
     add #2, r13
     ret
     .size moteseal_secp160k1_fp_add_triangle, . - moteseal_secp160k1_fp_add_triangle
+
+    .section .text.moteseal_secp160k1_fp_wide_square, "ax", %progbits
+    .balign 2
+    .global moteseal_secp160k1_fp_wide_square
+    .type moteseal_secp160k1_fp_wide_square, %function
+moteseal_secp160k1_fp_wide_square:
+    mov #0, r4
+    mov #0, r5
+    mov #0, r6
+    mov #0, r7
+    mov #0, r8
+    mov r13, r14
+    mov sp, r12
+    add #2, r12
+    call #moteseal_secp160k1_fp_add_triangle
+    add #10, r12
+    call #moteseal_secp160k1_fp_add_block
+    sub #10, r13
+    add #10, r12
+    call #moteseal_secp160k1_fp_add_triangle
+    mov r4, 10(r12)
+    mov r5, 12(r12)
+    mov r6, 14(r12)
+    mov r7, 16(r12)
+    mov r8, 18(r12)
+    sub #20, r13
+    mov sp, r12
+    add #2, r12
+    mov #5, r14
+    push r14
+    clr r14
+    push sr
+    dint
+    nop
+1:
+    mov @r12+, r4
+    mov @r12+, r5
+    mov @r12+, r6
+    mov @r12+, r7
+    rrc r14
+    addc r4, r4
+    addc r5, r5
+    addc r6, r6
+    addc r7, r7
+    rrc r14
+    mov @r13, &0x130
+    .word 0x4db2, 0x138 /* mov @r13+, &0x138 */
+    addc &0x13a, r4
+    addc @r15, r5
+    mov @r13, &0x130
+    .word 0x4db2, 0x138 /* mov @r13+, &0x138 */
+    addc &0x13a, r6
+    addc @r15, r7
+    rlc r14
+    rlc r14
+    mov r4, -8(r12)
+    mov r5, -6(r12)
+    mov r6, -4(r12)
+    mov r7, -2(r12)
+    dec 2(sp)
+    jnz 1b
+    pop sr
+    add #2, sp
+    ret
+    .size moteseal_secp160k1_fp_wide_square, . - moteseal_secp160k1_fp_wide_square
 #endif
 
     .section .text.moteseal_secp160k1_fp_square, "ax", %progbits
@@ -650,61 +743,7 @@ moteseal_secp160k1_fp_square:
     push r4
     push r12
     sub #40, sp
-    mov #0, r4
-    mov #0, r5
-    mov #0, r6
-    mov #0, r7
-    mov #0, r8
-    mov r13, r14
-    mov sp, r12
-    call #moteseal_secp160k1_fp_add_triangle
-    add #10, r12
-    call #moteseal_secp160k1_fp_add_block
-    sub #10, r13
-    add #10, r12
-    call #moteseal_secp160k1_fp_add_triangle
-    mov r4, 10(r12)
-    mov r5, 12(r12)
-    mov r6, 14(r12)
-    mov r7, 16(r12)
-    mov r8, 18(r12)
-    sub #20, r13
-    mov sp, r12
-    mov #5, r14
-    push r14
-    clr r14
-1:
-    mov @r12+, r4
-    mov @r12+, r5
-    mov @r12+, r6
-    mov @r12+, r7
-    push sr
-    dint
-    nop
-    rrc r14
-    addc r4, r4
-    addc r5, r5
-    addc r6, r6
-    addc r7, r7
-    rrc r14
-    mov @r13, &0x130
-    .word 0x4db2, 0x138 /* mov @r13+, &0x138 */
-    addc &0x13a, r4
-    addc @r15, r5
-    mov @r13, &0x130
-    .word 0x4db2, 0x138 /* mov @r13+, &0x138 */
-    addc &0x13a, r6
-    addc @r15, r7
-    rlc r14
-    rlc r14
-    pop sr
-    mov r4, -8(r12)
-    mov r5, -6(r12)
-    mov r6, -4(r12)
-    mov r7, -2(r12)
-    dec 0(sp)
-    jnz 1b
-    add #2, sp
+    call #moteseal_secp160k1_fp_wide_square
     br #moteseal_secp160k1_fp_reduce
 #else
     mov r13, r14

@@ -39,6 +39,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 11
 #define COMB_SPACING 4
+#define COMB_BLOCK_STEP 24
+#define COMB_TOOTH_STEP 4
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x3a9330f6), W(0x2b02b44c), W(0xf2299556), W(0x3872c307), W(0xb246c91e), W(0xedb9ef77), W(0xe4c57ca6), W(0x8d9f839a), W(0x90085579), W(0xf8fa60d1), W(0x2814832b), W(0x107f157e),
@@ -772,6 +774,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 4
 #define COMB_BLOCKS 1
 #define COMB_SPACING 64
+#define COMB_BLOCK_STEP 256
+#define COMB_TOOTH_STEP 64
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x19eddfe2), W(0xffe5db32), W(0xd8c05065), W(0x01e396ee), W(0xc7aed655), W(0x3e68014b), W(0xe5a3f735), W(0x1b1d0082), W(0x9ff78bd6), W(0xd59791cc), W(0xdc953a9a), W(0x133727da),
@@ -797,6 +801,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 5
 #define COMB_BLOCKS 2
 #define COMB_SPACING 26
+#define COMB_BLOCK_STEP 130
+#define COMB_TOOTH_STEP 26
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x346456d8), W(0xd1c48189), W(0x215ee747), W(0x74989b2c), W(0x637f34da), W(0x06d08299), W(0x6d3f8cb5), W(0x97c7f6b2), W(0x030a9330), W(0x5faa01c3), W(0x3325c7eb), W(0x0de1c82c),
@@ -872,6 +878,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 4
 #define COMB_SPACING 11
+#define COMB_BLOCK_STEP 66
+#define COMB_TOOTH_STEP 11
 #define COMB_FIRST_BLOCK 2
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x70175edf), W(0x6ea45790), W(0x84b08c4b), W(0x80e10fce), W(0xedfa8c21), W(0x73a0e5da), W(0x8054d46b), W(0xd81db7bd), W(0xf9c47612), W(0xa594a3f9), W(0x457b1f8c), W(0x0fd29896),
@@ -1143,6 +1151,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 8
 #define COMB_BLOCKS 2
 #define COMB_SPACING 16
+#define COMB_BLOCK_STEP 128
+#define COMB_TOOTH_STEP 16
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xa826cf87), W(0x6208c304), W(0xe1d0dda9), W(0x30a58a85), W(0xbc1813aa), W(0xd7941261), W(0xff173787), W(0xafc6c7fb), W(0x0ebbd889), W(0x8805fe61), W(0x6f57f4e4), W(0x00909581),

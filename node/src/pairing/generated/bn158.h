@@ -36,6 +36,8 @@ static const moteseal_limb order_r_squared[] MOTESEAL_ROM = {
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 9
 #define COMB_SPACING 3
+#define COMB_BLOCK_STEP 18
+#define COMB_TOOTH_STEP 3
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xaedd7a9a), W(0x1598f8b3), W(0x4c82ed6e), W(0xd9916a85), W(0x0dcb3ddf),
@@ -637,6 +639,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 5
 #define COMB_BLOCKS 1
 #define COMB_SPACING 32
+#define COMB_BLOCK_STEP 160
+#define COMB_TOOTH_STEP 32
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x1753fd1e), W(0x9a8e9e2d), W(0x19af6860), W(0x0691425f), W(0x13ea099b),
@@ -678,6 +682,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 6
 #define COMB_BLOCKS 1
 #define COMB_SPACING 27
+#define COMB_BLOCK_STEP 162
+#define COMB_TOOTH_STEP 27
 #define COMB_FIRST_BLOCK 0
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0xcce7abc3), W(0xadaee018), W(0x72d6f780), W(0x78d331a7), W(0x226b0d4e),
@@ -751,6 +757,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0};
 #define COMB_LAST_TEETH 7
 #define COMB_BLOCKS 3
 #define COMB_SPACING 8
+#define COMB_BLOCK_STEP 56
+#define COMB_TOOTH_STEP 8
 #define COMB_FIRST_BLOCK 2
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x507abfdc), W(0xd9c105cc), W(0x600d230a), W(0xa3f6120c), W(0x16af1371),
@@ -1148,6 +1156,8 @@ static const moteseal_limb *const generator_comb[] = {comb_block_0, comb_block_1
 #define COMB_LAST_TEETH 9
 #define COMB_BLOCKS 2
 #define COMB_SPACING 9
+#define COMB_BLOCK_STEP 81
+#define COMB_TOOTH_STEP 9
 #define COMB_FIRST_BLOCK 1
 static const moteseal_limb comb_block_0[] MOTESEAL_ROM = {
     W(0x0c0620fd), W(0x91741d53), W(0x1794d606), W(0x0132df7c), W(0x0c902cc2),

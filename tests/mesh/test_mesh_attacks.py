@@ -57,7 +57,8 @@ def test_forged_frames_change_nothing_and_draw_one_report_of_a_stranger():
                 lib.moteseal_mote_receive(mote, forged, len(forged), node.mote.mesh.now_ms)
                 lib.moteseal_mote_take_work(mote, ffi.new("moteseal_mote_work *"))
                 if added := bytes(mesh.queue.bytes[used : mesh.queue.used]):
-                    assert (len(added), added[-6]) == (11, wire.STRANGER)
+                    assert added[5] == wire.STRANGER
+                    assert added[16:] in (b"", b"\x61")
                     reports[index] += 1
                     mesh.queue.used, later, mesh.stranger_tick = used, mesh.stranger_tick, tick
                     assert bytes(ffi.buffer(mote)) == before

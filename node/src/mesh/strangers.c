@@ -15,15 +15,22 @@ uint8_t moteseal_stranger_hear(moteseal_mesh *mesh, const moteseal_fragment *fra
         return fragment->size;
     }
     const uint16_t tick = (uint16_t)(mesh->now_ms >> TICK_BITS);
-    if ((mesh->is_sink || mesh->tree.parent != NULL) &&
-        (uint16_t)(tick - mesh->stranger_tick) >> mesh->tree.doublings != 0) {
-        mesh->stranger_tick = tick;
-        message[0] = KIND_STRANGER;
-        message[UP_RANK] = 0;
-        moteseal_half_encode(&message[UP_BODY], fragment->peer);
-        moteseal_half_encode(&message[UP_BODY + ADDRESS_SIZE], mesh->address);
+    if ((uint16_t)(tick - mesh->stranger_tick) >> mesh->tree.doublings == 0) {
+        return 0;
+    }
+    mesh->stranger_tick = tick;
+    message[0] = KIND_STRANGER;
+    message[UP_RANK] = 0;
+    moteseal_half_encode(&message[UP_BODY], fragment->peer);
+    moteseal_half_encode(&message[UP_BODY + ADDRESS_SIZE], mesh->address);
+    if (mesh->is_sink || mesh->tree.parent != NULL) {
         (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, message,
                                   UP_BODY + 2 * ADDRESS_SIZE);
+    }
+    if (fragment->bytes[0] == KIND_BEACON) {
+        /* This node may be the one that is behind, so it draws the other's notice. */
+        message[0] = KIND_PROBE;
+        (void)moteseal_outbox_add(&mesh->queue, fragment->peer, message, 1);
     }
     return 0;
 }

@@ -68,12 +68,17 @@ moteseal_status moteseal_sink_start(moteseal_mote *sink, const moteseal_mote_con
     return status;
 }
 
-/* Neighbours that lack the new key hear its beacons as a stranger's, and so come to its notice. */
-static void take_grant(moteseal_mote *mote, const uint8_t *grant, uint8_t size)
+/* A parent that did not bring the grant may never get the new key, so it is given up. Neighbours
+ * that lack the key hear the beacons as a stranger's, and so come to the station's notice. */
+static void take_grant(moteseal_mote *mote, const uint8_t *grant, uint8_t size, uint16_t sender)
 {
     moteseal_mesh *mesh = &mote->mesh;
     if (size == 1 + MOTESEAL_GRANT_SIZE &&
         moteseal_membership_take_grant(mesh->node, &grant[1], mesh->link.key)) {
+        if (sender != moteseal_mote_parent(mote)) {
+            mesh->tree.parent = NULL;
+            moteseal_tree_start(mesh);
+        }
         moteseal_tree_hurry(mesh, 0);
         if (mote->role != NULL) {
             mote->role->take(mote, grant, size, MOTESEAL_EVERYONE);
@@ -113,7 +118,7 @@ static moteseal_status relay_down(moteseal_mote *mote, uint8_t *message, uint8_t
     }
     const bool is_grant = message[body] == KIND_GRANT;
     if (hops == 1 && is_grant) {
-        take_grant(mote, &message[body], (uint8_t)(size - body));
+        take_grant(mote, &message[body], (uint8_t)(size - body), MOTESEAL_EVERYONE);
         return MOTESEAL_OK;
     }
     if (hops == 1) {
@@ -153,7 +158,7 @@ void moteseal_mote_receive(moteseal_mote *mote, const uint8_t *frame, size_t siz
     } else if (message[0] == KIND_DOWN) {
         (void)relay_down(mote, message, whole);
     } else if (message[0] == KIND_GRANT) {
-        take_grant(mote, message, whole);
+        take_grant(mote, message, whole, sender);
     } else if (message[0] >= KIND_COMMANDS_END) {
         moteseal_tree_receive(&mote->mesh, sender, message, whole);
     } else if (mote->services[SERVICE_COMMANDS] != NULL) {

@@ -1,6 +1,7 @@
 """Emulated motes and their sink on one radio, with a real gateway to a station."""
 
 import math
+import secrets
 import select
 import socket
 import time
@@ -26,8 +27,8 @@ from moteseal.gateway import Addresses, Gateway
 from moteseal.gateway.spools import Spooling
 from moteseal.gateway.uplink import Uplink
 from moteseal.keys import PublicKey
-from moteseal.mesh import wire
-from moteseal.mesh.membership import Membership, period_ms
+from moteseal.mesh import grants, wire
+from moteseal.mesh.membership import KEY_SIZE, SINK_ADDRESS, Membership, period_ms
 from moteseal.mesh.site import Site
 from moteseal.support import defaults
 from moteseal.tables.positions import Point
@@ -72,6 +73,7 @@ class Deployment:
     ) -> None:
         sink_firmware = build_sink(setup.board)  # which refuses a board that is too small
         self.radio, self._setup = radio, setup
+        self._sink_root = secrets.token_bytes(KEY_SIZE)
         self.motes: dict[str, Mote] = {}
         self.memberships = _prepare(site, storages, setup.board)
         # Of each node's latest offer, by address, and of the latest readings or report.
@@ -81,7 +83,7 @@ class Deployment:
             self._bell, self._alarm = map(stack.enter_context, socket.socketpair())
             self._boot(site, storages, stack)
             storage = Path(stack.enter_context(TemporaryDirectory())) / "sink"
-            storage.write_bytes(sink_image(site, setup.board.page_size))
+            storage.write_bytes(sink_image(site, setup.board.page_size, self._sink_root))
             self._sink = stack.enter_context(Sink(sink_firmware, storage))
             for name, mote in self.motes.items():
                 radio.join(mote, points[name] if points else ORIGIN)
@@ -113,6 +115,13 @@ class Deployment:
     def host_ms(self) -> int:
         """This computer's time, on the radio's scale. For any thread."""
         return int(1000 * (time.monotonic() - self._began))
+
+    def follow(self, site: Site) -> None:
+        """Takes a later export of the site. The sink is no node of the fleet, so after a recovery
+        its grant has to come from here."""
+        if site.edition:
+            grant = grants.grant(self._sink_root, site.edition.number, site.network_key)
+            self.gateway.give(wire.down(SINK_ADDRESS, (), grant))
 
     def hops(self, name: str) -> int:
         parents = {mote.address: mote.parent for mote in self.motes.values()}
@@ -238,7 +247,7 @@ class Deployment:
             self._refusals.pop(offer.address, None)
             if not receipt.orders:
                 self._refusals[offer.address] = receipt.reason
-        elif message[0] != wire.STATUS:
+        elif message[0] not in wire.REQUESTS:
             self._refusals.pop(None, None)
             if receipt.status not in (Status.STORED, Status.DUPLICATE):
                 self._refusals[None] = receipt.reason

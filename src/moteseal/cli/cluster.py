@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from moteseal.boards.sampled_rounds import SampledRounds
     from moteseal.keys import PublicKey
     from moteseal.mesh.site import Site
+    from moteseal.mesh.site_watch import SiteFile
     from moteseal.tables.positions import Point
 
 _POLL_MS = 100
@@ -69,9 +70,10 @@ def cluster(
     from moteseal.boards.radio import Radio
     from moteseal.boards.sampled_rounds import SampledRounds
     from moteseal.gateway.uplink import find_station
-    from moteseal.mesh.site import load_site
+    from moteseal.mesh.site_watch import SiteFile
 
-    chosen, loaded = find_board(board), load_site(site)
+    chosen, site_file = find_board(board), SiteFile(site)
+    loaded = site_file.site
     find_station(station)
     radio = Radio(math.inf if range_m is None else range_m, loss)
     if points := read_points(positions, range_m):
@@ -85,7 +87,7 @@ def cluster(
             mesh.await_joining()
             print(mesh.gateway.coap_url, flush=True)
             print_note("every node has joined the mesh")
-            for line in _lines(mesh):
+            for line in _lines(mesh, site_file):
                 _take(mesh, sampled, line, loaded, signed=signed)
             mesh.await_delivery()
             if master:
@@ -114,7 +116,7 @@ def _master_key(folder: Path, passphrase_file: Path | None, site: "Site") -> "Pu
         return fleet.network.public_key
 
 
-def _lines(mesh: "Deployment") -> Iterator[_Line]:
+def _lines(mesh: "Deployment", site_file: "SiteFile") -> Iterator[_Line]:
     """Runs the mesh, and gives each line when emulated time has reached its arrival."""
     lines: SimpleQueue[_Line | None] = SimpleQueue()
 
@@ -129,6 +131,8 @@ def _lines(mesh: "Deployment") -> Iterator[_Line]:
     threading.Thread(target=read, name="input", daemon=True).start()
     while True:
         while lines.empty():
+            if site_file.reload():
+                mesh.follow(site_file.site)
             mesh.run_to(mesh.radio.now_ms + _POLL_MS)
             _show_commands(mesh)
         if (line := lines.get()) is None:

@@ -91,6 +91,10 @@ class Gateway:
     def http_url(self) -> str:
         return self.addresses.http_url
 
+    def give(self, message: bytes) -> None:
+        """Passes a routed message to the sink, as if the station had sent it. For any thread."""
+        self._loop.call_soon_threadsafe(self._sink.send, message)
+
     def settle(self, heard: int) -> Future[bool]:
         """For an emulated mesh, whose time stands still meanwhile. It is done when the sink's first
         `heard` messages have had their replies, or there is an obstacle between here and the

@@ -8,44 +8,15 @@ from datetime import timedelta
 from pathlib import Path
 
 from moteseal.errors import InputError
-from moteseal.mesh.site import Site, load_site
+from moteseal.mesh.site import Site
+from moteseal.mesh.site_watch import SiteFile
 from moteseal.station.pruning import MOST_KEPT_DAYS, Retention
 from moteseal.station.schema import open_database
 from moteseal.station.server import Doors, Server
 from moteseal.station.trust import Trust
-from moteseal.support.trouble import Trouble, log
+from moteseal.support.trouble import Trouble
 
 WATCH_SECONDS = 0.5
-
-
-class _SiteFile:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._stamp = self._read_stamp()
-        self.site: Site = load_site(path)
-
-    def reload(self) -> bool:
-        """Whether there is a new site. A file that is missing or damaged changes nothing."""
-        earlier, self._stamp = self._stamp, self._read_stamp()
-        if self._stamp == earlier:
-            return False
-        try:
-            site = load_site(self._path)
-        except (InputError, OSError) as error:
-            log.error("%s; going on with the site as it was", error)
-            return False
-        if site == self.site and bool(site.certificate) == bool(self.site.certificate):
-            return False
-        self.site = site
-        log.warning("%s has changed, and is loaded again", self._path)
-        return True
-
-    def _read_stamp(self) -> tuple[int, ...]:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class Service:
@@ -66,7 +37,7 @@ class Service:
     ) -> None:
         if keep_days is not None and not 1 <= keep_days <= MOST_KEPT_DAYS:
             raise InputError(f"readings are kept for 1 to {MOST_KEPT_DAYS:,} days, not {keep_days}")
-        self._site_file, self._trouble = _SiteFile(site_path), Trouble("loading the site")
+        self._site_file, self._trouble = SiteFile(site_path), Trouble("loading the site")
         self._keys, self._doors, self._insecure = keys, doors, insecure
         Trust(self.site, keys).close()  # so that a wrong `keys` leaves no new database
         with ExitStack() as stack:

@@ -8,10 +8,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from moteseal.errors import InputError
-from moteseal.station import access, http, queries, snapshots
+from moteseal.station import access, http, readers, snapshots
 from moteseal.station.listing import Listing
 from moteseal.station.metrics import Metrics
 from moteseal.station.schema import open_database
+from moteseal.station.state.lists import LISTS
 from moteseal.support.database import writing
 from moteseal.support.serving import asgi
 from moteseal.wire.receipts import Route, Status
@@ -85,10 +86,13 @@ def test_bad_parameters_get_400_and_one_line(engine, path):
 def test_with_a_token_every_route_but_health_needs_it(engine):
     app = serve(engine, TOKEN)
     wrong = ["", "Bearer", TOKEN, f"Basic {TOKEN}", f"Bearer {TOKEN}x", b"Bearer \xff"]
-    for path in {route.path for route in app.routes} - {"/health"}:
+    assert get(app, "/console/static/console.css").status_code == 200
+    paths = {route.path for route in app.routes if "GET" in route.methods}
+    for path in paths - {"/health", "/console/static/{name}"}:
         assert get(app, f"{path}?token={TOKEN}").status_code == 401
         assert {get(app, path, authorization=each).status_code for each in wrong} == {401}
-        assert get(app, path, authorization=f"bearer {TOKEN}", host="a.test").status_code == 200
+        status = 400 if path == "/series" else 404 if "{" in path or path == "/evidence" else 200
+        assert get(app, path, authorization=f"bearer {TOKEN}", host="a.test").status_code == status
     assert get(app, "/health").json() == {"healthy": True, "database": True}
 
 
@@ -209,8 +213,8 @@ def test_surplus_queries_are_refused_and_health_is_still_answered(engine, monkey
         released.wait()
         yield (1,)
 
-    monkeypatch.setitem(queries.LISTS, "faults", lambda *_: Listing(["n"], slow()))
-    monkeypatch.setattr(http, "MAX_QUERIES", 1)
+    monkeypatch.setitem(LISTS, "faults", lambda *_: Listing(["n"], slow()))
+    monkeypatch.setattr(readers, "MAX_QUERIES", 1)
     app = serve(engine)
     first = threading.Thread(target=get, args=(app, "/faults"))
     first.start()
@@ -238,7 +242,7 @@ def test_an_answer_that_fails_midway_is_not_taken_for_whole(engine, monkeypatch,
         yield from [(1,)] * snapshots.PAGE_SIZE
         raise InputError("the disk has gone")
 
-    monkeypatch.setitem(queries.LISTS, "faults", lambda *_: Listing(["n"], failing()))
+    monkeypatch.setitem(LISTS, "faults", lambda *_: Listing(["n"], failing()))
     with socket.create_server(("127.0.0.1", 0)) as listener, asgi.serve(serve(engine), listener):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/faults?format=csv"
         with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):

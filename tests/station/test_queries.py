@@ -13,6 +13,7 @@ import pytest
 from moteseal.errors import InputError
 from moteseal.station import queries, schema, snapshots
 from moteseal.station.selection import Grouping, Selection, parse_grouping, parse_selection
+from moteseal.station.state.lists import LISTS
 from moteseal.station.summary import summarize
 from support.stored import START, at, insert, insert_readings, reading_row, stored
 
@@ -140,9 +141,7 @@ def test_troubles_are_selected_by_node_cluster_and_time(stored):
     insert(stored, schema.failures, *(failure | {"node": n, "frame": n.encode()} for n in "ab"))
 
     def found(kind, column, **words):
-        return [
-            row[column] for row in parsed(queries.LISTS[kind](stored, parse_selection(**words)))
-        ]
+        return [row[column] for row in parsed(LISTS[kind](stored, parse_selection(**words)))]
 
     assert found("faults", "suspects", nodes=["a"]) == [["a", "b_1"]]
     assert found("faults", "suspects", nodes=["b_1", "%"]) == [["a", "b_1"]]

@@ -15,9 +15,9 @@ from moteseal.simulate.mesh.fleet import START
 from moteseal.station import schema
 from moteseal.station.ingest import Ingest
 from moteseal.station.messages import Message
-from moteseal.station.queries import LISTS
 from moteseal.station.selection import Selection
 from moteseal.station.snapshots import to_time
+from moteseal.station.state.lists import LISTS
 from moteseal.station.trust import Trust
 from moteseal.support.database import reading
 from moteseal.wire.receipts import Route, Status

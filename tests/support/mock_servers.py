@@ -27,6 +27,9 @@ class _HttpHandler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
+    def do_POST(self):
+        self.do_GET()
+
     def log_message(self, *_):
         pass
 

@@ -18,9 +18,10 @@ PROGRAMS = {
     "postgresql": r"initdb|pg_ctl|postgres",
     "toolchain": r"clang.*|valgrind|cmake|g\+\+|faketime",
     "install": r"uv|pip",
+    "browser": r"chromium|chromedriver",
 }
 NEEDS = (*PROGRAMS, "public_data")
-FIXTURES = {"broker": "broker", "postgresql": "postgres_url"}
+FIXTURES = {"broker": "broker", "postgresql": "postgres_url", "browser": "browser"}
 
 EMULATED_BOARDS = [name for name, board in (BOARDS | BARE_BOARDS).items() if board.emulated]
 # A board counts as a whole parameter, and not as a word of a command or a message.

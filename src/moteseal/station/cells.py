@@ -36,8 +36,10 @@ def _as_it_is(cell: Any) -> Cell:
 
 
 _READERS: dict[str, Callable[[Any], Cell]] = {
-    "time": to_time,
-    "ended": to_time,
+    **dict.fromkeys(("time", "ended", "last_seen", "synced", "oldest"), to_time),
+    **dict.fromkeys(("battery_end", "certificate_end"), to_time),
+    **dict.fromkeys(("battery", "lowest_battery"), lambda mv: Decimal(mv).scaleb(-3)),
+    "delivery": lambda ten_thousandths: Decimal(ten_thousandths) / 10_000,
     "value": to_value,
     "unit": lambda unit: _text(unit) or None,
     "suspects": lambda names: tuple(_text(names).split()),

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import ssl
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,8 @@ from moteseal.station.snapshots import to_time
 from moteseal.station.store.crls import load_crl
 from moteseal.support.database import reading
 
+MOST_ZIPPED = 2000
+
 _INDEX_COLUMNS = ("node", "counter", "time", "received", "report", "certificate", "ca", *DATING)
 
 
@@ -37,6 +40,13 @@ def write_reports(engine: sql.Engine, selection: Selection, folder: Path) -> Non
         with (draft / "index.csv").open("w", encoding="utf-8", newline="") as file:
             file.writelines(index.as_csv())
         draft.replace(target)
+
+
+def zipped(engine: sql.Engine, selection: Selection) -> bytes:
+    """The same folder, named `evidence`, as a ZIP file."""
+    with TemporaryDirectory() as scratch:
+        write_reports(engine, selection, folder := Path(scratch, "evidence"))
+        return Path(shutil.make_archive(str(folder), "zip", scratch, folder.name)).read_bytes()
 
 
 def _write_each(engine: sql.Engine, selection: Selection, folder: Path) -> Iterator[Row]:

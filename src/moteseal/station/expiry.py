@@ -48,30 +48,30 @@ class Expiry:
         start, end = self._authority.not_valid_before_utc, self._authority.not_valid_after_utc
         if now < start:
             return f"it starts at {moment(start)}; check this machine's clock"
-        return f"it {_ending(end, now)}, and cannot be renewed" if end - now < NOTICE else ""
+        return f"it {ending(end, now)}, and cannot be renewed" if end - now < NOTICE else ""
 
     def _of_crl(self, now: datetime) -> str:
         crl = self._crl.revocations
         if crl is None:
             return "there is none"
-        if _is_near(crl.last_update, crl.next_update, now):
-            return f"it {_ending(crl.next_update, now)}; `moteseal fleet serve` renews it"
+        if is_near(crl.last_update, crl.next_update, now):
+            return f"it {ending(crl.next_update, now)}; `moteseal fleet serve` renews it"
         return ""
 
     def _of_certificates(self, now: datetime) -> str:
         """Of the nodes that have been heard. One counts once the key source has no newer."""
         asked = self._asked_at
-        ending = self._ending_certificates(now)
-        for node in sorted(ending, key=lambda n: asked.get(n, -math.inf))[:_ASKED_AT_A_LOOK]:
+        ends = self._ending_certificates(now)
+        for node in sorted(ends, key=lambda n: asked.get(n, -math.inf))[:_ASKED_AT_A_LOOK]:
             asked[node] = self._timer()
             with suppress(ClientError):
                 self._signers.vouch(node, now, afresh=True)
-        ending = self._ending_certificates(now) if ending else {}
-        self._asked_at = {node: asked[node] for node in ending if node in asked}
+        ends = self._ending_certificates(now) if ends else {}
+        self._asked_at = {node: asked[node] for node in ends if node in asked}
         if not self._asked_at:
             return ""
-        end, node = min((ending[node], node) for node in self._asked_at)
-        return f"the first, of {node}, {_ending(end, now)}; `moteseal fleet serve` renews them"
+        end, node = min((ends[node], node) for node in self._asked_at)
+        return f"the first, of {node}, {ending(end, now)}; `moteseal fleet serve` renews them"
 
     def _ending_certificates(self, now: datetime) -> dict[str, datetime]:
         soon = now + NOTICE
@@ -79,15 +79,15 @@ class Expiry:
             node: signer.valid_until
             for node, signer in self._signers.known()
             if signer.valid_until < soon
-            and _is_near(signer.valid_from, signer.valid_until, now)
+            and is_near(signer.valid_from, signer.valid_until, now)
             and not self._crl.lists(signer.serial)
         }
 
 
-def _is_near(start: datetime, end: datetime, now: datetime) -> bool:
+def is_near(start: datetime, end: datetime, now: datetime) -> bool:
     """What is made to last only days is renewed halfway, and is no fault before that."""
     return end - now < min(NOTICE, (end - start) / 3)
 
 
-def _ending(end: datetime, now: datetime) -> str:
+def ending(end: datetime, now: datetime) -> str:
     return f"{'ran' if end < now else 'runs'} out at {moment(end)}"

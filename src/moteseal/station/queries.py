@@ -22,6 +22,7 @@ _Conditions = Iterable[sql.ColumnElement[bool]]
 _TIME_MARKS = ("time_source", "time_flag")
 DATING = ("dated", *_TIME_MARKS)
 OWN_TIME = schema.readings.c.time_source.is_(None)
+_REPORT_TIME = sql.func.coalesce(*schema.reports.c["dated", "time", "received"])
 
 
 def list_values(engine: sql.Engine, selection: Selection) -> Listing:
@@ -80,7 +81,7 @@ def read_reports(
     """
     bundles = schema.bundles
     reports, own, ca = schema.reports, schema.certificates, schema.certificates.alias()
-    time = sql.func.coalesce(*reports.c["dated", "time", "received"])
+    time = _REPORT_TIME
     query = (
         sql.select(
             *reports.c["node", "counter", "time", "received", *_TIME_MARKS], time.label("dated")
@@ -91,8 +92,21 @@ def read_reports(
         .outerjoin(ca, own.c.authority == ca.c.digest)
         .outerjoin(bundles, reports.c.bundle == bundles.c.digest)
     )
-    conditions = [*_of_senders(reports.c.node, selection), *_during(time, selection)]
-    return paged(engine, reports, query, conditions, time.desc() if newest_first else time)
+    order = time.desc() if newest_first else time
+    return paged(engine, reports, query, _of_reports(selection), order)
+
+
+def count_reports(engine: sql.Engine, selection: Selection) -> int:
+    query = sql.select(sql.func.count()).select_from(schema.reports).where(*_of_reports(selection))
+    with reading(engine) as connection, interruptible(connection):
+        return connection.execute(query).scalar_one()
+
+
+def _of_reports(selection: Selection) -> _Conditions:
+    yield from of_senders(schema.reports.c.node, selection)
+    yield from during(_REPORT_TIME, selection)
+    if selection.report is not None:
+        yield schema.reports.c.id == selection.report
 
 
 def read_signers(engine: sql.Engine, bundle: bytes) -> list[bytes]:
@@ -117,8 +131,8 @@ def list_faults(engine: sql.Engine, selection: Selection) -> Listing:
     """A node selects the faults of which it is a suspect."""
     table = schema.faults
     conditions = [
-        *_among(table.c.cluster, selection.clusters),
-        *_during(table.c.time, selection),
+        *among(table.c.cluster, selection.clusters),
+        *during(table.c.time, selection),
     ]
     if selection.nodes:
         names = " " + table.c.suspects + " "  # not LIKE, which ignores case on SQLite alone
@@ -143,8 +157,8 @@ def list_gaps(engine: sql.Engine, selection: Selection) -> Listing:
 def list_failures(engine: sql.Engine, selection: Selection) -> Listing:
     table = schema.failures
     conditions = [
-        *_of_senders(table.c.node, selection),
-        *_during(table.c.time, selection),
+        *of_senders(table.c.node, selection),
+        *during(table.c.time, selection),
     ]
     columns = ("time", "node", "counter", "failures", "disagreements", "suspect")
     return _listing(engine, table, columns, conditions)
@@ -154,28 +168,17 @@ def list_held(engine: sql.Engine, selection: Selection) -> Listing:
     """A node selects the reports that name it."""
     table = schema.held
     node = sql.func.replace(table.c.subject, "node ", "", type_=sql.Text)
-    conditions = [*_of_senders(node, selection), *_during(table.c.time, selection)]
+    conditions = [*of_senders(node, selection), *during(table.c.time, selection)]
     return _listing(engine, table, ("time", "route", "subject", "room", "reason"), conditions)
-
-
-LISTS = {
-    "readings": list_readings,
-    "reports": list_reports,
-    "faults": list_faults,
-    "absences": list_absences,
-    "gaps": list_gaps,
-    "failures": list_failures,
-    "held": list_held,
-}
 
 
 def of_readings(selection: Selection) -> _Conditions:
     table = schema.readings
     if selection.nodes:
         yield sql.or_(*map(schema.of_node, selection.nodes))
-    yield from _among(table.c.cluster, selection.clusters)
-    yield from _among(table.c.name, selection.names)
-    yield from _during(table.c.time, selection)
+    yield from among(table.c.cluster, selection.clusters)
+    yield from among(table.c.name, selection.names)
+    yield from during(table.c.time, selection)
 
 
 def _base64(content: bytes | None) -> str | None:
@@ -191,27 +194,31 @@ def _listing(
     return Listing(columns, to_rows(table.name, columns, found))
 
 
-def _of_senders(node: sql.ColumnElement[str], selection: Selection) -> _Conditions:
+def of_senders(node: sql.ColumnElement[str], selection: Selection) -> _Conditions:
     """For what belongs to no cluster itself: a cluster selects whoever has been its member."""
-    yield from _among(node, selection.nodes)
-    for condition in _among(schema.memberships.c.cluster, selection.clusters):
+    yield from among(node, selection.nodes)
+    for condition in among(schema.memberships.c.cluster, selection.clusters):
         yield node.in_(sql.select(schema.memberships.c.node).where(condition))
 
 
 def _overlapping(table: sql.Table, selection: Selection) -> _Conditions:
-    yield from _among(table.c.node, selection.nodes)
-    yield from _among(table.c.cluster, selection.clusters)
-    yield from _during(table.c.time, replace(selection, since=None))
+    yield from among(table.c.node, selection.nodes)
+    yield from among(table.c.cluster, selection.clusters)
+    yield from open_during(table, selection)
+
+
+def open_during(table: sql.Table, selection: Selection) -> _Conditions:
+    yield from during(table.c.time, replace(selection, since=None))
     if selection.since:
         yield table.c.ended.is_(None) | (table.c.ended > to_microseconds(selection.since))
 
 
-def _among(column: sql.ColumnElement[Any], choices: tuple[object, ...]) -> _Conditions:
+def among(column: sql.ColumnElement[Any], choices: tuple[object, ...]) -> _Conditions:
     if choices:
         yield column.in_(choices)
 
 
-def _during(time: sql.ColumnElement[int], selection: Selection) -> _Conditions:
+def during(time: sql.ColumnElement[int], selection: Selection) -> _Conditions:
     if selection.since:
         yield time >= to_microseconds(selection.since)
     if selection.until:

@@ -25,6 +25,8 @@ class Selection:
     names: tuple[str, ...] = ()
     since: datetime | None = None
     until: datetime | None = None
+    report: int | None = None
+    """The ID of one signed report."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import ssl
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -13,6 +14,9 @@ import sqlalchemy as sql
 from moteseal.errors import InputError
 from moteseal.mesh.site import Site
 from moteseal.station.access import check_exposure
+from moteseal.station.alerts.alarm import Alarm
+from moteseal.station.alerts.settings import Alerting
+from moteseal.station.alerts.targets import Target, Topic, Webhook
 from moteseal.station.coap import CoapDoor
 from moteseal.station.desk import Desk
 from moteseal.station.http import build_app
@@ -47,6 +51,8 @@ class Doors:
     broker: Broker | None = None
     worker: str = field(default_factory=socket.gethostname)
     republish: bool = False
+    tls: ssl.SSLContext | None = None
+    alerting: Alerting = field(default_factory=Alerting)
 
     def __post_init__(self) -> None:
         Addresses(self.host, coap_port=self.coap_port)
@@ -94,12 +100,15 @@ class Server:
             )
             if doors.broker:
                 self._join(doors.broker, doors, stack)
+            alarm = Alarm(engine, site, trust, doors.alerting, _targets(doors), clock)
+            self._parts["alerts"] = stack.enter_context(closing(alarm))
             readers = yielding(engine, self.desk.give_way)
             app = build_app(readers, doors.token, self.health, metrics.registry, upkeep.held)
-            stack.enter_context(serve(app, tcp, doors.limit))
+            stack.enter_context(serve(app, tcp, doors.limit, tls=doors.tls))
             self._resources = stack.pop_all()
         self.coap_url = Addresses(doors.host, coap_port=self.coap_port).origin("coap")
-        self.http_url = Addresses(doors.http_host, http_port=self.http_port).origin("http")
+        web = Addresses(doors.http_host, http_port=self.http_port)
+        self.http_url = web.origin("https" if doors.tls else "http")
 
     def health(self) -> dict[str, bool]:
         parts = {name: part.healthy for name, part in self._parts.items()}
@@ -121,3 +130,12 @@ class Server:
             publisher = Publisher(broker, doors.worker, self.desk, self.metrics)
             self._parts["publisher"] = stack.enter_context(closing(publisher))
         door.session.ready.wait(_SUBSCRIBE_SECONDS)
+
+
+def _targets(doors: Doors) -> dict[str, Target]:
+    targets: dict[str, Target] = {}
+    if doors.alerting.webhook:
+        targets["webhook"] = Webhook(doors.alerting.webhook)
+    if doors.broker:
+        targets["broker"] = Topic(doors.broker, doors.worker)
+    return targets

@@ -80,6 +80,7 @@ class Trust:
         if authority is None and keys is not None:
             raise InputError("signed reports cannot be checked without the authority's certificate")
         self._site, self._insecure, self._clock = site, insecure, clock
+        self._keys, self._timer = keys, timer
         self.authority = authority
         """The certificate against which reports are checked."""
         anchor = TrustAnchor(authority) if authority else None
@@ -105,6 +106,10 @@ class Trust:
 
     def close(self) -> None:
         self._directory.close()
+
+    def open_directory(self) -> Directory | None:
+        """A way of its own to `keys`, for another thread."""
+        return None if self._keys is None else Directory(self._keys, self._timer)
 
     @property
     def crl(self) -> x509.CertificateRevocationList | None:

@@ -25,3 +25,4 @@ COAP_PORT = 5683
 HTTP_PORT = 8080
 STATION_HTTP_PORT = 8471
 STATION_DATABASE = "station.db"
+LOW_BATTERY_VOLTS = 2.8  # a MICAz or TelosB cannot write its storage under 2.7

@@ -146,19 +146,36 @@ def _add_listing(name: str, purpose: str) -> None:
         as_json: AsJson = False,
         as_csv: Csv = False,
     ) -> None:
-        from moteseal.station.queries import LISTS
         from moteseal.station.selection import parse_selection
+        from moteseal.station.state.lists import LISTS
 
         selection = parse_selection(node, cluster, None, since, until)
         with _opened(database) as engine:
             _show(LISTS[name](engine, selection), as_json, as_csv)
 
 
+_add_listing("overview", "Count the alerts, the nodes in each state, and the gateways.")
+_add_listing("nodes", "List nodes: last seen, battery, parent, delivery, clock and certificate.")
+_add_listing("gateways", "List gateways, with their backlogs.")
+_add_listing("alerts", "List alerts. One that has not ended is open.")
+_add_listing("series", "Show one node's readings in up to 750 steps, as its chart does.")
 _add_listing("faults", "List damaged readings and reused counters, with suspects.")
 _add_listing("absences", "List nodes that fell silent, and when they came back.")
 _add_listing("gaps", "List the rounds in which a node's readings may be missing.")
 _add_listing("failures", "List the nodes' reports of forged commands.")
 _add_listing("held", "List messages that cannot be stored yet, and what they wait for.")
+
+
+@app.command()
+def forget_gateway(
+    name: Annotated[str, typer.Argument(help="As `station gateways` shows it.")],
+    database: Database = defaults.STATION_DATABASE,
+) -> None:
+    """Take a gateway that is gone off the list, which ends its alerts."""
+    from moteseal.station.state import gateways
+
+    with _opened(database) as engine:
+        gateways.forget_gateway(engine, name)
 
 
 @contextmanager

@@ -48,6 +48,16 @@ def station(
     token_file: Annotated[
         Path | None, Option(metavar="FILE", help="For HTTP. [default: $MOTESEAL_STATION_TOKEN]")
     ] = None,
+    tls_certificate: Annotated[
+        Path | None, Option(metavar="FILE", help="Serve HTTPS with it, and its chain, in PEM.")
+    ] = None,
+    tls_key: Annotated[Path | None, Option(metavar="FILE", help="That certificate's key.")] = None,
+    webhook: Annotated[
+        str | None, Option(metavar="URL", envvar="MOTESEAL_WEBHOOK", help="Post alerts to it.")
+    ] = None,
+    low_battery: Annotated[
+        float, Option(metavar="VOLTS", help="Alert for a battery under this.")
+    ] = defaults.LOW_BATTERY_VOLTS,
     mqtt: Annotated[
         str | None, Option(metavar="URL", help="Also use mqtt[s]://[USER@]HOST[:PORT][/PREFIX].")
     ] = None,
@@ -63,7 +73,8 @@ def station(
 ) -> None:
     """Verify and store what gateways send, or read what was stored.
 
-    Without a command, it prints its URLs and serves until it is interrupted.
+    Without a command, it prints its URLs and serves until it is interrupted. The second URL is
+    the console's.
     """
     if command := context.invoked_subcommand:
         for name in context.params:
@@ -78,7 +89,8 @@ def station(
         raise InputError("--worker, --republish and the broker's options need --mqtt")
 
     with until_interrupted():
-        from moteseal.station.access import load_token
+        from moteseal.station.access import load_tls, load_token
+        from moteseal.station.alerts.settings import Alerting
         from moteseal.station.server import Doors, Server
         from moteseal.station.service import serve
         from moteseal.support.serving.quota import RateLimit
@@ -99,6 +111,8 @@ def station(
             broker=None if mqtt is None else Broker.at(mqtt, mqtt_password_file, mqtt_ca),
             worker=worker or socket.gethostname(),
             republish=republish,
+            tls=load_tls(tls_certificate, tls_key),
+            alerting=Alerting(webhook, low_battery),
         )
         show_log()
         serve(site, database, keys, doors, announce, insecure=insecure)

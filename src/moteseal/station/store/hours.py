@@ -29,7 +29,7 @@ def hourly(
     until: int | None = None,
 ) -> sql.Subquery:
     """The table `hours` as if every reading were summed, for the hours that begin in the range."""
-    waiting = _summaries(readings.c.id > _SUMMED.scalar_subquery(), node).subquery()
+    waiting = summaries(readings.c.id > _SUMMED.scalar_subquery(), node).subquery()
     parts = []
     for table in (hours, waiting):
         part = sql.select(table)
@@ -78,7 +78,7 @@ def sum_up(engine: sql.Engine, least: int = 1) -> bool:
         # Pruning may have come between, after which SQLite gives out the highest IDs again.
         end = min(done + _STEP, newest, connection.execute(_NEWEST).scalar_one())
         if end > done:
-            _add(connection, _summaries(readings.c.id.between(done + 1, end)))
+            _add(connection, summaries(readings.c.id.between(done + 1, end)))
             connection.execute(summed.update().values(reading=end))
     return True
 
@@ -95,9 +95,12 @@ def note_deleted(connection: sql.Connection) -> None:
         connection.execute(summed.update().where(summed.c.reading > newest).values(reading=newest))
 
 
-def _summaries(chosen: sql.ColumnElement[bool], node: str | None = None) -> sql.Select[Any]:
+def summaries(
+    chosen: sql.ColumnElement[bool], node: str | None = None, step: int = HOUR
+) -> sql.Select[Any]:
+    """Rows as in `hours`, of the chosen readings alone."""
     time, number = readings.c["time", "number"]
-    hour = (time - time % sql.literal_column(str(HOUR))).label("time")
+    hour = (time - time % sql.literal_column(str(step))).label("time")
     value = sql.case((sql.func.abs(number) < _LARGEST, number))
     keys = readings.c.node, hour, *readings.c["name", "unit"]
     return (
@@ -111,9 +114,9 @@ def _summaries(chosen: sql.ColumnElement[bool], node: str | None = None) -> sql.
     )
 
 
-def _add(connection: sql.Connection, summaries: sql.Select[Any]) -> None:
+def _add(connection: sql.Connection, new_hours: sql.Select[Any]) -> None:
     dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
-    insert = dialect.insert(hours).from_select(list(hours.c), summaries)
+    insert = dialect.insert(hours).from_select(list(hours.c), new_hours)
     old, new = hours.c, insert.excluded
     merged = {name: old[name] + new[name] for name in ("count", "signed", "flagged", "total")}
     for name, stays in (

@@ -35,7 +35,7 @@ class Addresses:
     def http_url(self) -> str:
         return f"{self.origin('http')}/report"
 
-    def origin(self, scheme: Literal["coap", "http"]) -> str:
+    def origin(self, scheme: Literal["coap", "http", "https"]) -> str:
         port = self.coap_port if scheme == "coap" else self.http_port
         host = f"[{self.host.replace('%', '%25')}]" if ":" in self.host else self.host
         return f"{scheme}://{host}:{port}"

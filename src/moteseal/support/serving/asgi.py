@@ -7,8 +7,9 @@ which then lock everyone out. `h11_max_incomplete_event_size` passes a head that
 
 import asyncio
 import socket
+import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, cast
@@ -52,6 +53,7 @@ def serve(
     limit: RateLimit = USUAL_LIMIT,
     *,
     half_close: bool = False,
+    tls: ssl.SSLContext | None = None,
 ) -> Iterator[None]:
     """Serves from a thread of its own.
 
@@ -62,9 +64,12 @@ def serve(
     # the second, the kernel takes megabytes, and a steady reader seems to make no progress.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _PIECE_SIZE)
+    clients = _Clients(limit)
+    plain = partial(_Connection, clients, half_close)
+    protocol = partial(_Handshake, tls, clients, plain) if tls else plain
     settings = uvicorn.Config(
         app,
-        http=cast(type[asyncio.Protocol], partial(_Connection, _Clients(limit), half_close)),
+        http=cast(type[asyncio.Protocol], protocol),
         loop="asyncio",
         lifespan="off",
         ws="none",
@@ -114,6 +119,43 @@ class _Clients:
         self.answering = 0
 
 
+class _Handshake(asyncio.Protocol):
+    """Starts TLS. uvicorn would show us a connection only after that, and so wait for any number
+    of clients that never finish."""
+
+    def __init__(
+        self,
+        context: ssl.SSLContext,
+        clients: _Clients,
+        connect: Callable[..., "_Connection"],
+        **arguments: Any,
+    ) -> None:
+        self._context, self._waiting = context, clients.writers
+        self._connect = partial(connect, **arguments)
+        self._early = b""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._task = asyncio.create_task(self._secure(cast(asyncio.Transport, transport)))
+
+    def data_received(self, data: bytes) -> None:
+        self._early += data
+
+    async def _secure(self, plain: asyncio.Transport) -> None:
+        loop = asyncio.get_running_loop()
+        self._waiting.begin(plain.abort, sender_of(plain.get_extra_info("peername")))
+        try:
+            secured = await loop.start_tls(plain, self, self._context, server_side=True)
+        except OSError:
+            return
+        finally:
+            self._waiting.end(plain.abort)
+        if secured and not plain.is_closing():
+            secured.set_protocol(connection := self._connect())
+            connection.connection_made(secured)
+            if self._early:
+                connection.data_received(self._early)
+
+
 class _Connection(H11Protocol):
     """At any time it waits for the client to send, for the client to read, or for the answer."""
 
@@ -129,7 +171,8 @@ class _Connection(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._sender = sender_of(self.client)
-        transport.set_write_buffer_limits(0)  # any byte unsent pauses the answer
+        # Any byte unsent pauses the answer. With TLS that takes reaching the limit, not passing it.
+        transport.set_write_buffer_limits(1 if self.scheme == "https" else 0, 0)
         self._note_wait()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -159,7 +202,7 @@ class _Connection(H11Protocol):
         else:
             self._refused = True
             self.transport.write(_TOO_LARGE)
-            with suppress(OSError):
+            with suppress(OSError, NotImplementedError):  # TLS has no half close
                 self.transport.write_eof()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -8,7 +8,7 @@ import httpx
 
 from moteseal.support.transport.exchange import check_size, declined, exchange, wait_to_retry
 
-_LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
+UNPROXIED = {f"all://{host}": None for host in ("127.0.0.1", "[::1]", "localhost")}
 
 
 class Http:
@@ -18,7 +18,7 @@ class Http:
             headers={"Accept-Encoding": "identity", "User-Agent": "moteseal"},
             timeout=None,
             limits=httpx.Limits(max_keepalive_connections=8),
-            mounts={f"all://{host}": None for host in _LOOPBACK},  # never through a proxy
+            mounts=UNPROXIED,
         )
 
     async def close(self) -> None:

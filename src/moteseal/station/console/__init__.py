@@ -1,0 +1,1 @@
+"""The pages that an operator reads. See docs/operating/console.md."""

@@ -1,0 +1,92 @@
+"""One node's readings in a few hundred steps, which is what a chart needs, however long it is."""
+
+from decimal import Decimal
+from typing import Any
+
+import sqlalchemy as sql
+
+from moteseal.errors import InputError
+from moteseal.report import to_microseconds
+from moteseal.station.listing import Listing, Row
+from moteseal.station.queries import among
+from moteseal.station.schema import of_node, readings
+from moteseal.station.selection import Selection
+from moteseal.station.snapshots import to_time
+from moteseal.station.store.hours import HOUR, hourly, summaries
+from moteseal.support.database import reading
+from moteseal.support.database.interruption import interruptible
+
+MOST_STEPS = 750
+
+_COLUMNS = ("time", "seconds", "name", "unit", "count", "signed", "minimum", "maximum", "mean")
+_SECOND = 1_000_000
+_DAY = 24 * HOUR
+_SHORT_STEPS = [seconds * _SECOND for seconds in (1, 5, 15, 30, 60, 120, 300)]
+_LONG_STEPS = [hours * HOUR for hours in (1, 3, 6, 12)]
+
+
+def only_node(selection: Selection) -> str:
+    if len(selection.nodes) != 1 or selection.clusters:
+        raise InputError("name one node, and no cluster")
+    return selection.nodes[0]
+
+
+def list_series(engine: sql.Engine, selection: Selection) -> Listing:
+    """A step of an hour or more has whole hours, so the range grows to the nearest."""
+    node, rows = only_node(selection), []
+    since, until = _ends(selection)
+    with reading(engine) as connection, interruptible(connection):
+        hours = hours_of(node, selection)
+        extent = sql.select(sql.func.min(hours.c.time), sql.func.max(hours.c.time) + HOUR)
+        first, end = connection.execute(extent).one()
+        if first is None:
+            return Listing(_COLUMNS, [])
+        since, until = max(since or first, first), min(until or end, end)
+        step = _step_for(until - since)
+        if step < HOUR:
+            chosen = of_node(node) & readings.c.time.between(since, until - 1)
+            rows = _steps(connection, summaries(chosen, step=step).subquery(), step, selection)
+            # Only for the whole hours before them may pruning have left nothing but summaries.
+            until = (rows[0].time if rows else until) // HOUR * HOUR
+            hours = hourly(node, since=since, until=until)
+        if since < until:
+            rows[:0] = _steps(connection, hours, max(step, HOUR), selection)
+    return Listing(_COLUMNS, map(_cells, rows))
+
+
+def hours_of(node: str, selection: Selection) -> sql.Subquery:
+    """The summaries of those that overlap the time range."""
+    since, until = _ends(selection)
+    return hourly(node, since=since and since // HOUR * HOUR, until=until)
+
+
+def _ends(selection: Selection) -> list[int | None]:
+    return [to_microseconds(end) if end else None for end in (selection.since, selection.until)]
+
+
+def _step_for(span: int) -> int:
+    least = -(-span // MOST_STEPS)
+    whole_days = -(-least // _DAY) * _DAY
+    return next((step for step in (*_SHORT_STEPS, *_LONG_STEPS) if step >= least), whole_days)
+
+
+def _steps(
+    connection: sql.Connection, parts: sql.Subquery, step: int, selection: Selection
+) -> list[Any]:
+    time = (parts.c.time - parts.c.time % sql.literal_column(str(step))).label("time")
+    keys, count = (time, *parts.c["name", "unit"]), sql.func.sum(parts.c["count"])
+    query = (
+        sql.select(*keys, sql.literal(step // _SECOND), count, sql.func.sum(parts.c.signed))
+        .add_columns(sql.func.min(parts.c.minimum), sql.func.max(parts.c.maximum))
+        .add_columns(sql.func.sum(parts.c.total))
+        .where(parts.c["count"] > 0, *among(parts.c.name, selection.names))
+        .group_by(*keys)
+        .order_by(*keys)
+    )
+    return list(connection.execute(query))
+
+
+def _cells(row: Any) -> Row:
+    time, name, unit, seconds, count, signed, least, most, total = row
+    values = (Decimal(f"{value:.12g}") for value in (least, most, total / int(count)))
+    return to_time(time), seconds, name, unit or None, int(count), int(signed), *values

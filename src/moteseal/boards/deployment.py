@@ -53,6 +53,7 @@ class Setup:
     timeout: float = defaults.TIMEOUT_SECONDS
     follows_host: bool = False
     """Emulated time never runs ahead of this computer's, as a station on that clock needs."""
+    gateway_name: str | None = None
 
 
 class Deployment:
@@ -94,6 +95,7 @@ class Deployment:
                 spooling=Spooling("cluster", setup.spool_folder),
                 trusted=site.receipt_key().public_key(),
                 on_receipt=self._note_receipt,
+                name=setup.gateway_name,
             )
             addresses = Addresses(coap_port=setup.coap_port)
             self.gateway = stack.enter_context(

@@ -62,6 +62,11 @@ class Radio:
                 place.neighbours[address], other.neighbours[node.address] = other, place
         self._places[node.address] = place
 
+    def leave(self, node: MeshNode) -> None:
+        """It neither runs nor hears until it joins again."""
+        for other in self._places.pop(node.address).neighbours.values():
+            del other.neighbours[node.address]
+
     @property
     def next_ms(self) -> int:
         return min(place.due_ms for place in self._places.values())

@@ -1,5 +1,5 @@
 """Runs readings through the whole path: fleet, node firmware, gateway, key server and client."""
 
-from moteseal.demo.demonstration import demonstrate, demonstrate_mesh
+from moteseal.demo.demonstration import demonstrate, demonstrate_live, demonstrate_mesh
 
-__all__ = ["demonstrate", "demonstrate_mesh"]
+__all__ = ["demonstrate", "demonstrate_live", "demonstrate_mesh"]

@@ -6,12 +6,14 @@ from pathlib import Path
 from moteseal.boards.catalog import Board, find_board, require_tools
 from moteseal.demo.compacting import make_compact
 from moteseal.demo.folder import replacing_output
-from moteseal.demo.mesh_plan import plan_mesh
-from moteseal.demo.run import run_demo, run_mesh_demo
+from moteseal.demo.mesh_plan import on_a_grid, plan_live_greenhouse, plan_mesh
+from moteseal.demo.run import mesh_fleet, run_demo, run_mesh_demo
+from moteseal.demo.serving import serve_mesh
 from moteseal.demo.show import note, progress_bar, show_crossed, show_demonstrated
 from moteseal.demo.workload import make_workload
 from moteseal.errors import InputError
 from moteseal.keys import Suite
+from moteseal.station.server import Doors
 from moteseal.tables.positions import Point
 from moteseal.tables.readings import Readings
 
@@ -58,6 +60,30 @@ def demonstrate_mesh(
         with progress_bar(len(plan.jobs), title) as advance:
             crossed = run_mesh_demo(workload, plan, board, suite, draft, advance)
     show_crossed(crossed, board, suite, out)
+
+
+def demonstrate_live(
+    readings: Readings | None,
+    points: Mapping[str, Point] | None,
+    range_m: float | None,
+    board_name: str | None,
+    limit: int | None,
+    suite: Suite,
+    doors: Doors,
+) -> None:
+    """Runs a mesh and its console until it is interrupted. Without `points`, it makes some up."""
+    if readings is None:
+        plan = plan_live_greenhouse()
+    else:
+        workload = make_workload(readings.samples[:limit], readings.path, points or ())
+        if points is None or range_m is None:
+            points, range_m = on_a_grid(list(workload.nodes.values()))
+        plan = plan_mesh(workload, points, range_m, note)
+        _show_notes(readings)
+    board = find_board(board_name or _DEFAULT_BOARD)
+    require_tools(board)
+    with mesh_fleet(plan, suite) as fleet:
+        serve_mesh(fleet, board, plan, doors)
 
 
 def _show_notes(readings: Readings) -> None:

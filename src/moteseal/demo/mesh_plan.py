@@ -1,5 +1,6 @@
 """Where the motes of the demo's mesh stand, and the channels that carry their rows."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -7,8 +8,8 @@ from decimal import Decimal
 from moteseal.aggregate.channels import Channel, derive_channels
 from moteseal.boards.radio import Radio
 from moteseal.demo.compacting import channel_for, rounded
-from moteseal.demo.greenhouse import CHANNELS
-from moteseal.demo.workload import Job, Workload
+from moteseal.demo.greenhouse import CHANNELS, PLACES, generate_day
+from moteseal.demo.workload import Job, Workload, make_workload
 from moteseal.errors import InputError
 from moteseal.mesh.membership import check_channels
 from moteseal.report import Reading
@@ -30,6 +31,18 @@ def plan_greenhouse(workload: Workload) -> MeshPlan:
     """In a line, where each hears only the next."""
     points = {name: (_SPACING_M * at, 0.0, 0.0) for at, name in enumerate(workload.nodes)}
     return MeshPlan(points, _SPACING_M, CHANNELS, workload.jobs)
+
+
+def plan_live_greenhouse() -> MeshPlan:
+    points = {name: (_SPACING_M * x, _SPACING_M * y, 0.0) for name, (x, y) in PLACES.items()}
+    return MeshPlan(points, 1.5 * _SPACING_M, CHANNELS, make_workload(generate_day(), None).jobs)
+
+
+def on_a_grid(names: Sequence[str]) -> tuple[dict[str, Point], float]:
+    """Their points, and a range at which each hears the eight around it."""
+    places = (divmod(at, math.isqrt(len(names))) for at in range(len(names)))
+    points = [(_SPACING_M * x, _SPACING_M * y, 0.0) for x, y in places]
+    return dict(zip(names, points, strict=True)), 1.5 * _SPACING_M
 
 
 def plan_mesh(

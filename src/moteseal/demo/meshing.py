@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import sqlalchemy as sql
 
@@ -75,11 +76,7 @@ def cross_mesh(
 
     The station and the client follow the radio's clock, so the host's speed changes nothing.
     """
-    private = fleet.directory.parent
-    fleet.aggregation.set_channels(plan.channels)
-    storages = [private / f"{name}.eeprom" for name in plan.points]
-    for name, storage in zip(plan.points, storages, strict=True):
-        fleet.export_identity(name, storage)
+    storages, private = export_mesh(fleet, plan), fleet.directory.parent
     site, radio, start = fleet.aggregation.site(), Radio(plan.range_m), datetime.now(UTC)
 
     def clock() -> datetime:
@@ -120,6 +117,15 @@ def cross_mesh(
     return Crossed(
         hops, len(plan.jobs), values, messages, seconds, shares, refusal, fetched, flooded
     )
+
+
+def export_mesh(fleet: Fleet, plan: MeshPlan) -> list[Path]:
+    """Writes each mote's storage beside the fleet's folder."""
+    fleet.aggregation.set_channels(plan.channels)
+    storages = [fleet.directory.parent / f"{name}.eeprom" for name in plan.points]
+    for name, storage in zip(plan.points, storages, strict=True):
+        fleet.export_identity(name, storage)
+    return storages
 
 
 class _Tour:

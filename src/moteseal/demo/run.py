@@ -127,7 +127,7 @@ def run_mesh_demo(
     advance: Callable[[], None],
 ) -> Crossed:
     """As `run_demo`, but the rows are sealed, and only one report is signed for a client."""
-    with _mesh_fleet(plan, suite) as fleet:
+    with mesh_fleet(plan, suite) as fleet:
         crossed = cross_mesh(fleet, board, plan, advance)
         _write(out, fleet, [crossed.fetched], [_sample_of(job, workload) for job in plan.jobs])
     channels = folder.channels_path(out, channels_digest(plan.channels))
@@ -138,12 +138,12 @@ def run_mesh_demo(
 
 def _tour_mesh(plan: MeshPlan, board: Board) -> Crossed:
     """On the default suite, since a small mote has no room for every other beside the mesh."""
-    with _mesh_fleet(plan, DEFAULT_SUITE) as fleet:
+    with mesh_fleet(plan, DEFAULT_SUITE) as fleet:
         return cross_mesh(fleet, board, plan)
 
 
 @contextmanager
-def _mesh_fleet(plan: MeshPlan, suite: Suite) -> Iterator[Fleet]:
+def mesh_fleet(plan: MeshPlan, suite: Suite) -> Iterator[Fleet]:
     with (
         _private_folder() as private,
         Fleet.create(Path(private, "fleet"), name="moteseal demo") as fleet,

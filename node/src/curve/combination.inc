@@ -58,24 +58,34 @@ MOTESEAL_OWN_FRAME static void odd_multiples(affine *multiples, size_t count, ja
     }
 }
 
-/* The non-adjacent form of this width: k is the sum of digits[i] 2^i, each zero or odd. */
-static void window_recode_public(int8_t digits[ORDER_BITS + 1], const scalar k, uint8_t width)
+/* Bit `place` of 2k, which is 0 beyond its ends. */
+static uint8_t doubled_bit_public(const scalar k, size_t place)
 {
-    memset(digits, 0, ORDER_BITS + 1);
-    uint8_t carry = 0;
-    for (size_t i = 0; i <= ORDER_BITS;) {
-        if ((i < ORDER_BITS ? moteseal_limbs_bit(k, i) : 0) == carry) {
-            i++;
-            continue;
+    return place - 1 < ORDER_BITS ? (uint8_t)moteseal_limbs_bit(k, place - 1) : 0;
+}
+
+/* k is 2k - k, so its digits can be differences of neighbouring bits. Windows over those are found
+ * from the top, and need no room (Okeya, Schmidt-Samoa, Spahn and Takagi, "Signed binary
+ * representations revisited"). Gives the odd value of the window that starts at `*place`, and
+ * moves that to the window's lowest digit. Gives 0 if none starts there. */
+static int8_t window_at_public(const scalar k, size_t *place, uint8_t width)
+{
+    uint8_t above = doubled_bit_public(k, *place + 1);
+    int8_t sum = 0;
+    int8_t value = 0;
+    for (size_t next = *place; width > 0; width--, next--) {
+        const uint8_t bit = doubled_bit_public(k, next);
+        sum = (int8_t)(2 * sum + bit - above);
+        if (sum == 0) {
+            break;
         }
-        uint8_t window = carry;
-        for (size_t bit = 0; bit < width && i + bit < ORDER_BITS; bit++) {
-            window = (uint8_t)(window + (moteseal_limbs_bit(k, i + bit) << bit));
+        if (bit != above) {
+            value = sum;
+            *place = next;
         }
-        carry = (uint8_t)(window >> (width - 1));
-        digits[i] = (int8_t)(window - (carry << width));
-        i += width;
+        above = bit;
     }
+    return value;
 }
 
 MOTESEAL_OWN_FRAME static void add_multiple_public(jacobian *sum, const affine *multiples,
@@ -111,19 +121,24 @@ MOTESEAL_OWN_FRAME static void combine_public(jacobian *out, const scalar a, con
                                               const moteseal_board *board)
 {
     comb_digits a_digits;
-    int8_t b_digits[ORDER_BITS + 1];
     if (a != NULL) {
         comb_recode(a_digits, a);
     }
-    window_recode_public(b_digits, b, width);
     memset(out, 0, sizeof *out);
     bool started = false;
+    int8_t digit = 0;
+    size_t due = 0;
     for (size_t i = ORDER_BITS + 1; i-- > 0;) {
         if (started) {
             point_double_public(out);
         }
-        if (b_digits[i] != 0) {
-            add_multiple_public(out, multiples, b_digits[i]);
+        if (digit == 0) {
+            due = i;
+            digit = window_at_public(b, &due, width);
+        }
+        if (digit != 0 && due == i) {
+            add_multiple_public(out, multiples, digit);
+            digit = 0;
             started = true;
         }
         moteseal_yield(board);

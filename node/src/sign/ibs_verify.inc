@@ -65,18 +65,12 @@ static moteseal_status ibs_check(jacobian *commitment, const uint8_t *signature,
     return memcmp(h, signature, sizeof h) == 0 ? MOTESEAL_OK : MOTESEAL_NOT_AUTHENTIC;
 }
 
-/* Turns the signer's key K into h K - z G, which has the x of the commitment. Unless `encoded` is
- * null it gets K, which shares the inversion of its multiples. Fails if z is out of range. */
-MOTESEAL_OWN_FRAME static bool ibs_recommit(jacobian *point, uint8_t *encoded,
-                                            const uint8_t *signature, const moteseal_board *board)
+/* Its frame is apart from that of the inversion, which is the deepest. */
+MOTESEAL_OWN_FRAME static bool ibs_combine(jacobian *point, const affine *multiples,
+                                           const uint8_t *signature, const moteseal_board *board)
 {
-    affine multiples[SHORT_ODD_MULTIPLES];
     scalar h;
     scalar z;
-    odd_multiples(multiples, SHORT_ODD_MULTIPLES, point, board);
-    if (encoded != NULL) {
-        point_encode_affine(encoded, multiples);
-    }
     if (!ibs_read_response(z, signature)) {
         return false;
     }
@@ -84,6 +78,19 @@ MOTESEAL_OWN_FRAME static bool ibs_recommit(jacobian *point, uint8_t *encoded,
     ibs_read_challenge(h, signature);
     combine_public(point, z, h, multiples, SHORT_WINDOW_BITS, board);
     return true;
+}
+
+/* Turns the signer's key K into h K - z G, which has the x of the commitment. Unless `encoded` is
+ * null it gets K, which shares the inversion of its multiples. Fails if z is out of range. */
+MOTESEAL_OWN_FRAME static bool ibs_recommit(jacobian *point, uint8_t *encoded,
+                                            const uint8_t *signature, const moteseal_board *board)
+{
+    affine multiples[SHORT_ODD_MULTIPLES];
+    odd_multiples(multiples, SHORT_ODD_MULTIPLES, point, board);
+    if (encoded != NULL) {
+        point_encode_affine(encoded, multiples);
+    }
+    return ibs_combine(point, multiples, signature, board);
 }
 
 moteseal_status CURVE(ibs_verify_cached)(const uint8_t *signature, const uint8_t *signer,

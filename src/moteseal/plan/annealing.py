@@ -7,7 +7,7 @@ from random import Random
 from moteseal.plan.ideal_flood import IdealFlood, Role
 
 _STEPS_A_NODE = 250
-_MOST_VISITS = 600_000  # steps times nodes, which bounds the time on a large network
+_MOST_VISITS = 300_000  # steps times nodes, which bounds the time on a large network
 _HOT, _COLD = 1.0, 1e-3  # temperatures, as shares of one verification's energy
 
 

@@ -20,9 +20,9 @@ from moteseal.simulate.mesh.usage import Usage
 
 SHORTEST_ROUND_S = 1.0
 
-_SETTLING_S = 5 * 3600.0  # without readings, until beacons are at their rarest
+_SETTLING_S = 3000.0  # without readings, until beacons are at their rarest
 _LONGEST_ROUND_S, _LONGEST_SLEEPING_ROUND_S = 86_400.0, 1200.0  # that are simulated as they are
-_IDLE_S = 5 * 3600.0
+_IDLE_S = 7 * 3600.0  # for three of those beacons from each node
 _ROUNDS = 32  # the fewest that are measured: enough for two statuses
 _MOST_ROUNDS = 512
 _PATIENCE_ROUNDS = 128  # beyond a row's usual wait, after which it counts as lost

@@ -37,6 +37,10 @@ class Pace:
             streams.insert(0, Stream("reports", reports.every_s, rows, True))
         return cls(size, tuple(streams))
 
+    @classmethod
+    def resting(cls) -> Self:
+        return cls(READING_BYTES, ())
+
     def rows_per_s(self, signed: bool) -> float:
         return sum(each.rows / each.every_s for each in self.streams if each.signed == signed)
 

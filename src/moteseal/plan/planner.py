@@ -14,14 +14,14 @@ from moteseal.plan.diffusion import search_diffusion
 from moteseal.plan.levers import changes
 from moteseal.plan.life import HORIZON_S
 from moteseal.plan.options import list_options
-from moteseal.plan.pace import Pace
 from moteseal.plan.probes import Flooded, Probe, flood_settings, measure
-from moteseal.plan.ranking import delivers_less, life_s, outlives, rank
+from moteseal.plan.ranking import NEGLIGIBLE, delivers_less, life_s, rank
 from moteseal.plan.results import VERSION, Lever, Plan
 from moteseal.plan.scenario import Scenario
 from moteseal.plan.study import Finding, Study, conclude
 from moteseal.simulate.sweep import Sweep
 
+_LEVER_NODE_RUNS = 120  # a larger network tries a change with fewer seeds, but at least two
 _MOST_SEARCHED = 300  # nodes, in the search for a diffusion pattern
 
 
@@ -87,23 +87,28 @@ def _keys(study: Study) -> dict[Probe, Hashable]:
     scenario = study.scenario
     setting = scenario.topology.sinks, scenario.radio
     return {
-        probe: (setting, probe, isinstance(probe.traffic, Pace) and (scenario.latency_s,))
+        probe: (setting, probe, scenario.wait_s if probe.traffic == study.pace else None)
         for seed in study.seeds
         for probe in study.probes(seed)
     }
 
 
 def _levers(scenario: Scenario, chosen: Finding, bench: _Bench) -> list[Lever]:
-    """Each change has the same seeds as the scenario. One that costs delivery is no gain."""
+    """A change must gain with each of the scenario's seeds that it gets, and cost no delivery."""
     if life_s(chosen) >= HORIZON_S:
         return []
     changed = changes(scenario, chosen.candidate)
-    studies = [Study(other, chosen.option, range(scenario.seeds)) for other in changed.values()]
-    levers = [
-        Lever(change, life_s(finding), life_s(finding) / life_s(chosen) - 1)
-        for change, finding in zip(changed, bench.study(studies, "changes")[0], strict=True)
-        if outlives(finding, chosen)
-        and finding.candidate.ruled_out is None
-        and not delivers_less(finding.candidate, chosen.candidate)
-    ]
+    seeds = range(min(scenario.seeds, max(2, _LEVER_NODE_RUNS // len(scenario.topology.names))))
+    studies = [Study(other, chosen.option, seeds) for other in changed.values()]
+    levers = []
+    for change, finding in zip(changed, bench.study(studies, "changes")[0], strict=True):
+        before_s, after_s = chosen.first_deaths_s[: len(seeds)], finding.first_deaths_s
+        gain = sum(after_s) / sum(before_s) - 1
+        if (
+            gain > NEGLIGIBLE
+            and all(map(operator.gt, after_s, before_s))
+            and finding.candidate.ruled_out is None
+            and not delivers_less(finding.candidate, chosen.candidate)
+        ):
+            levers.append(Lever(change, min(HORIZON_S, life_s(chosen) * (1 + gain)), gain))
     return sorted(levers, key=lambda lever: -lever.gain)

@@ -32,8 +32,8 @@ class Study:
         return Pace.of(self.scenario, self.option.aggregated)
 
     def probes(self, seed: int) -> list[Probe]:
-        mode = self.option.command_mode
-        return [Probe(self.pace, seed), *([Probe(mode, seed)] if mode else [])]
+        mode, resting = self.option.command_mode, Probe(Pace.resting(), 0)
+        return [Probe(self.pace, seed), resting, *([Probe(mode, seed)] if mode else [])]
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,14 @@ def conclude(study: Study, measured: Measured) -> Finding:
 def _run(study: Study, seed: int, measured: Measured, drain: Drain) -> _Run:
     scenario, hardware = study.scenario, Hardware.of(study.scenario)
     found = [measured[probe] for probe in study.probes(seed)]
-    carried = next(each for each in found if isinstance(each, Carried))
+    carried, resting = (each for each in found if isinstance(each, Carried))
     flood = next((each for each in found if isinstance(each, Flooded)), None)
     carried = as_signed_by(study.option, scenario, carried)
-    usages, bytes_per_s = carried.usages, carried.bytes_per_s
+    usages, bytes_per_s = [], carried.bytes_per_s
+    for own, at_rest in zip(carried.usages, resting.usages, strict=True):
+        # Beacons are so rare that the time measured may have had none.
+        unseen_s = max(0.0, at_rest.seconds["beacons"] - own.seconds["beacons"])
+        usages.append(own + hardware.busy(unseen_s, 0.0, 0.0))
     if flood and scenario.commands:
         rate = 1 / scenario.commands.every_s
         usages = [own + each * rate for own, each in zip(usages, flood.usages, strict=True)]

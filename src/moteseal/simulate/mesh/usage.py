@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from operator import add, sub
 from typing import Self
 
+from moteseal.native import lib
 from moteseal.simulate.mesh import work
 from moteseal.simulate.mesh.network import Network
 from moteseal.simulate.mesh.settings import Settings
@@ -13,7 +14,7 @@ from moteseal.simulate.mesh.settings import Settings
 @dataclass(frozen=True)
 class Usage:
     elapsed_s: float
-    seconds: dict[str, float]  # as `Network.seconds` names them
+    seconds: dict[str, float]  # as `Network.seconds` names them, and "beacons" within "transmit"
     work: Mapping[int, float] = field(default_factory=dict)  # by moteseal_sim_unit
     traffic: Mapping[str, float] = field(default_factory=dict)
 
@@ -27,7 +28,9 @@ class Usage:
             "frames_collided": tally.collided,
             "frames_lost": tally.lost,
         }
-        return cls(network.now_s, network.seconds(index), dict(enumerate(tally.work)), traffic)
+        seconds = network.seconds(index)
+        seconds["beacons"] = tally.traffic_us[lib.MOTESEAL_SIM_BEACONS] / 1e6
+        return cls(network.now_s, seconds, dict(enumerate(tally.work)), traffic)
 
     def joules(self, settings: Settings) -> dict[str, float]:
         """By cause, with listening and sleeping."""

@@ -26,7 +26,7 @@ LEVELS = [
         "command": "command paper_modes",
         "aggregate": "paper_aggregate",
     },
-    {"mote": "mote udp"},
+    {"mote": "mote radio udp"},
     {"web": "backlog coap http link web"},
 ]
 LEVEL = {folder: number for number, level in enumerate(LEVELS) for folder in level}

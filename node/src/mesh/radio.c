@@ -101,8 +101,7 @@ static void plan(moteseal_radio *radio, uint16_t tick)
         }
     } else {
         at += (peer->wake - doubt - 1U - at) % PERIOD;
-        at = (uint16_t)(at +
-                        (radio->has_failed ? draw(radio, peer->misses > 2 ? 8 : 4) * PERIOD : 0));
+        at = (uint16_t)(at + draw(radio, peer->misses > 1 ? 4 : peer->misses + 1U) * PERIOD);
         radio->train += (uint16_t)(2 * doubt);
     }
     radio->send_at = at;

@@ -1,5 +1,7 @@
 #include "timers.h"
 
+#define TRIP_FOR_A_HOP_MS 250U
+
 bool moteseal_mesh_due(moteseal_mesh *mesh, uint32_t timer)
 {
     if (!moteseal_is_before(mesh->now_ms, timer)) {
@@ -30,4 +32,9 @@ uint32_t moteseal_mesh_after(moteseal_mesh *mesh, uint32_t ms)
 uint32_t moteseal_mesh_after_hops(moteseal_mesh *mesh, uint16_t ms)
 {
     return moteseal_mesh_after(mesh, (uint32_t)ms << mesh->slowness);
+}
+
+uint32_t moteseal_mesh_trip_ms(const moteseal_mesh *mesh)
+{
+    return (uint32_t)(mesh->tree.depth * TRIP_FOR_A_HOP_MS) << mesh->slowness;
 }

@@ -21,4 +21,7 @@ uint32_t moteseal_mesh_after(moteseal_mesh *mesh, uint32_t ms);
 /* Likewise, for a wait on neighbours, which is longer on a slow link. */
 uint32_t moteseal_mesh_after_hops(moteseal_mesh *mesh, uint16_t ms);
 
+/* What the link may well take, to the sink and back. */
+uint32_t moteseal_mesh_trip_ms(const moteseal_mesh *mesh);
+
 #endif

@@ -4,7 +4,7 @@
 
 #define DRIFT_BITS 14 /* 61 ppm */
 #define LONGEST_TIMER_MS (UINT32_C(1) << 30)
-#define SLOWEST_ANSWER_MS 10000U
+#define SLOWEST_ANSWER_MS UINT32_C(10000)
 
 /* The interval's start is moved on by this much at a time, before the ticks can wrap. */
 #define STRIDE_S (UINT32_C(1) << DRIFT_BITS)
@@ -93,8 +93,9 @@ void moteseal_clock_set(moteseal_mote *mote, const moteseal_told_time *told)
 {
     const uint32_t now_ms = mote->mesh.now_ms;
     const uint32_t trip_ms = now_ms - told->asked_ms;
-    const uint32_t hops_ms = (uint32_t)mote->mesh.tree.depth << (8 + mote->mesh.slowness);
-    if (trip_ms > SLOWEST_ANSWER_MS + hops_ms && trip_ms > told->period_ms / 2) {
+    if (trip_ms >
+            (SLOWEST_ANSWER_MS << mote->mesh.slowness / 2) + moteseal_mesh_trip_ms(&mote->mesh) &&
+        trip_ms > told->period_ms / 2) {
         return;
     }
     moteseal_clock_advance(mote);

@@ -38,11 +38,11 @@ enum {
 };
 
 #define PATIENCE_MS 3000U
-#define PATIENCE_FOR_A_HOP_MS 250U
 #define PATIENCE_DOUBLINGS 7U
 #define LONGEST_PATIENCE_MS UINT32_C(200000)
 #define SOON_MS 2000U
 #define RESEND_GAP_MS 500U
+#define SLEEPING_GAP_MS 30000U
 
 #define MISSES_TO_SPILL 2U
 #define MISSES_TO_BLAME_PARENT 3U
@@ -50,10 +50,12 @@ enum {
 
 /* A timer adds up to half to each of these. */
 #define ROUNDS_TO_ASK 11U
+#define SLEEPING_ROUNDS_TO_ASK 20U
 #define ROUNDS_IDLE 43U
 #define ROUNDS_VAGUE 3U
 
 #define YOUNG_NUMBERS 256U
+#define WINDOW_MARGIN 5U
 
 bool moteseal_session_is_open(const moteseal_mote *mote)
 {
@@ -72,8 +74,8 @@ static uint32_t least(uint32_t number, uint32_t other)
 
 static uint32_t patience_ms(const moteseal_mote *mote)
 {
-    const uint32_t first = (PATIENCE_MS + PATIENCE_FOR_A_HOP_MS * (uint32_t)mote->mesh.tree.depth)
-                           << mote->mesh.slowness;
+    const uint32_t first =
+        ((uint32_t)PATIENCE_MS << mote->mesh.slowness) + moteseal_mesh_trip_ms(&mote->mesh);
     const uint32_t rounds = moteseal_clock_rounds_ms(&mote->clock, ROUNDS_VAGUE);
     return least(first << least(mote->session.misses, PATIENCE_DOUBLINGS),
                  rounds > LONGEST_PATIENCE_MS ? rounds : LONGEST_PATIENCE_MS);
@@ -87,13 +89,28 @@ static void ask_within(moteseal_mote *mote, uint32_t ms)
     }
 }
 
+/* Whether the samples will soon outgrow the RAM, or what one acknowledgement covers. A row that
+ * waits for its batch must then leave, or no later sample could be acknowledged. */
+static bool is_pressed(moteseal_mote *mote)
+{
+    moteseal_reporter *reporter = &mote->reporter;
+    const uint32_t oldest = moteseal_samples_oldest(mote);
+    if (moteseal_samples_count(&mote->backlog) > reporter->waiting &&
+        2 * mote->sampled_round - oldest >= WINDOW - WINDOW_MARGIN) {
+        reporter->is_urgent |= reporter->waiting > 0 && reporter->first_waiting == oldest;
+        return true;
+    }
+    return moteseal_samples_is_crowded(mote);
+}
+
 static void ask_in_time(moteseal_mote *mote, bool urgent)
 {
-    const uint32_t usual = least(moteseal_clock_rounds_ms(&mote->clock, ROUNDS_TO_ASK),
-                                 mote->config->latency_ms + SOON_MS);
+    const uint8_t rounds = mote->mesh.sleeps ? SLEEPING_ROUNDS_TO_ASK : ROUNDS_TO_ASK;
+    const uint32_t usual =
+        least(moteseal_clock_rounds_ms(&mote->clock, rounds), mote->config->latency_ms + SOON_MS);
     if (urgent) {
         ask_within(mote, SOON_MS);
-    } else if (moteseal_samples_is_crowded(mote)) {
+    } else if (is_pressed(mote)) {
         ask_within(mote, least(usual, mote->clock.period_ms / 2));
     } else {
         ask_within(mote, usual);
@@ -105,7 +122,7 @@ void moteseal_session_expect(moteseal_mote *mote, bool urgent)
 {
     moteseal_session *session = &mote->session;
     if (!session->awaits_reply && !session->resends &&
-        (urgent || !session->expects || moteseal_samples_is_crowded(mote))) {
+        (urgent || !session->expects || is_pressed(mote))) {
         session->expects = true;
         ask_in_time(mote, urgent);
     }
@@ -116,7 +133,7 @@ static void count_miss(moteseal_mote *mote)
     moteseal_session *session = &mote->session;
     session->misses = session->misses < UINT8_MAX ? (uint8_t)(session->misses + 1)
                                                   : UINT8_MAX - MISSES_TO_BLAME_PARENT + 1;
-    if (session->misses % MISSES_TO_BLAME_PARENT == 0) {
+    if (session->misses % (MISSES_TO_BLAME_PARENT << mote->mesh.sleeps) == 0) {
         moteseal_tree_judge_parent(&mote->mesh, false);
     }
     if (moteseal_session_is_overdue(session)) {
@@ -200,9 +217,14 @@ bool moteseal_session_take_missing(moteseal_session *session, uint32_t number)
 static moteseal_status resend(moteseal_mote *mote)
 {
     moteseal_session *session = &mote->session;
-    const uint32_t gap_ms = least(RESEND_GAP_MS, mote->clock.period_ms / 4);
+    const uint32_t gap_ms = mote->mesh.sleeps ? least(SLEEPING_GAP_MS, mote->clock.period_ms)
+                                              : least(RESEND_GAP_MS, mote->clock.period_ms / 4);
+    uint8_t left = mote->mesh.sleeps ? 4 : 1;
     session->ask_ms = moteseal_mesh_after(&mote->mesh, gap_ms);
-    if (mote->mesh.queue.used > QUEUE_RESERVE && mote->mesh.tree.parent != NULL) {
+    if (mote->mesh.queue.used > QUEUE_RESERVE << mote->mesh.sleeps &&
+        mote->mesh.tree.parent != NULL) {
+        session->ask_ms =
+            moteseal_mesh_after_hops(&mote->mesh, (uint16_t)least(RESEND_GAP_MS, gap_ms));
         return MOTESEAL_OK; /* what others have sent goes first */
     }
     uint16_t *index = &session->asked.status.resend_from;
@@ -213,7 +235,11 @@ static moteseal_status resend(moteseal_mote *mote)
         if (moteseal_samples_read(mote, *index, record) &&
             moteseal_session_take_missing(session, moteseal_word_decode(record))) {
             const struct moteseal_service *service = mote->services[record[3] & 1];
-            return service != NULL ? service->resend(mote, record) : MOTESEAL_OK;
+            const moteseal_status status =
+                service != NULL ? service->resend(mote, record) : MOTESEAL_OK;
+            if (--left == 0 || (record[3] & 1) != 0) {
+                return status;
+            }
         }
     }
     session->resends = false;
@@ -230,7 +256,9 @@ moteseal_status moteseal_session_step(moteseal_mote *mote)
     if (session->awaits_reply && parent != MOTESEAL_EVERYONE && parent != session->asked_through &&
         (session->misses > 0 || session->asked_through == MOTESEAL_EVERYONE)) {
         session->awaits_reply = false; /* a new parent gets its chance at once */
-        ask_within(mote, RESEND_GAP_MS);
+        const uint32_t spread_ms = mote->mesh.sleeps ? 8 * moteseal_mesh_trip_ms(&mote->mesh) : 0;
+        session->ask_ms = mote->mesh.now_ms + RESEND_GAP_MS +
+                          moteseal_mesh_jitter(&mote->mesh, spread_ms + RESEND_GAP_MS / 2);
     }
     moteseal_status status = MOTESEAL_OK;
     if (moteseal_mesh_due(&mote->mesh, session->ask_ms)) {
@@ -289,8 +317,10 @@ static void take_stored(moteseal_mote *mote, const uint8_t *stored)
     session->has_resent = false;
     moteseal_tree_judge_parent(&mote->mesh, true);
     const moteseal_clock *clock = &mote->clock;
-    const bool vague = moteseal_clock_error_ms(clock, mote->mesh.now_ms) > clock->period_ms / 16;
-    const uint32_t idle_ms = moteseal_clock_rounds_ms(clock, vague ? ROUNDS_VAGUE : ROUNDS_IDLE);
+    const bool vague = moteseal_clock_error_ms(clock, mote->mesh.now_ms) >
+                       clock->period_ms / 16 + moteseal_mesh_trip_ms(&mote->mesh) / 2;
+    const uint32_t idle_ms = moteseal_clock_rounds_ms(
+        clock, vague ? ROUNDS_VAGUE << 2 * mote->mesh.sleeps : ROUNDS_IDLE);
     session->ask_ms = moteseal_mesh_after(&mote->mesh, idle_ms);
     session->expects = false;
     if (session->resends) {

@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define MOTESEAL_RADIO_PERIOD 1024   /* ticks between a mote's wakes */
+#define MOTESEAL_RADIO_PERIOD 1024   /* ticks between a mote's wakes, give or take 64 */
 #define MOTESEAL_RADIO_START_TICKS 3 /* the most that a radio may take to start */
 #define MOTESEAL_RADIO_PEERS 8
 
@@ -54,9 +54,11 @@ typedef enum moteseal_radio_order {
 
 /* When a neighbour wakes. Private. */
 typedef struct moteseal_radio_peer {
+    uint32_t wake; /* a tick just before it does, times 65,536 */
+    int16_t skew;  /* by which its period is longer than it should be, likewise */
     uint16_t address;
-    uint16_t wake;  /* a tick just before it did */
-    uint16_t found; /* the number of this node's own wake at the time */
+    uint16_t age;     /* this node's wakes since the neighbour's was last found */
+    uint16_t watched; /* and those over which the skew was measured */
     uint8_t misses;
 } moteseal_radio_peer;
 
@@ -90,11 +92,11 @@ typedef struct moteseal_radio {
     uint8_t deferrals;
     uint8_t burst;
     uint8_t rations;
+    uint8_t wakes;
     uint16_t to;
     uint16_t last_to;
     uint16_t chance;
     uint16_t wake;
-    uint16_t wakes;
     uint16_t expect_at;
     uint16_t send_at;
     uint16_t train;

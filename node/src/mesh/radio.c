@@ -9,17 +9,27 @@
 #define START ((unsigned)MOTESEAL_RADIO_START_TICKS)
 
 /* In ticks. */
+#define LONGEST_PERIOD (PERIOD + 64U)
+#define DOUBT_MAX (PERIOD * 3 / 8) /* beyond which a search costs no more */
+#define LONGEST_COPY 5U
 #define COPIES 16U /* three of the longest frame: one wakes the receiver, and one may be lost */
 #define SEQUEL 24U /* between two frames of a burst, for each end to compute a code */
 #define LATENESS 1U
 
 #define BURST_MAX 8U
 #define DEFERRALS_MAX 8U
+#define MISSES_TO_DISTRUST 3U
 #define MISSES_TO_SEARCH 6U
 
+/* In wakes. */
+#define WATCH_AT_FIRST 64U
+#define WATCH_TO_TRUST 1024U
+#define WATCH_MAX 2048U
+
+#define SKEW_MAX 7400 /* 110 ppm */
+
 /* Beacons, and searches that find nobody, take a second each. Replayed frames could provoke any
- * number, so they are rationed. */
-#define RATION_WAKES 256U
+ * number, so they are rationed: one more for every 256 wakes. */
 #define RATIONS_FOR_SEARCHES 16U
 
 static bool is_before(uint16_t tick, uint16_t other)
@@ -38,11 +48,6 @@ static uint16_t draw(moteseal_radio *radio, uint16_t limit)
     return (uint16_t)(state & (limit - 1U));
 }
 
-static uint16_t age_of(const moteseal_radio *radio, const moteseal_radio_peer *peer)
-{
-    return (uint16_t)(radio->wakes - peer->found);
-}
-
 /* The receiver's entry, or else the one that it would replace. */
 static moteseal_radio_peer *find_peer(moteseal_radio *radio)
 {
@@ -51,22 +56,62 @@ static moteseal_radio_peer *find_peer(moteseal_radio *radio)
         if (peer->address == radio->to) {
             return peer;
         }
-        if (peer->address == radio->address ||
-            (oldest->address != radio->address && age_of(radio, peer) > age_of(radio, oldest))) {
+        if (peer->age > oldest->age) {
             oldest = peer;
         }
     }
     return oldest;
 }
 
-/* How far the receiver's wake may be from where it was. Two clocks part by 100 ppm at most. */
-static uint16_t doubt_of(moteseal_radio *radio, const moteseal_radio_peer *peer)
+/* Neighbours' periods differ, so that no two wakes stay in each other's way. */
+static uint16_t period_of(uint16_t address)
+{
+    return (uint16_t)(LONGEST_PERIOD - (uint8_t)(address * 156U) / 2U);
+}
+
+static uint16_t wake_of(const moteseal_radio_peer *peer)
+{
+    return (uint16_t)(peer->wake >> 16);
+}
+
+/* Moves the peer's wake on to the last one that is not after the tick. */
+static void follow(moteseal_radio_peer *peer, uint16_t tick)
+{
+    const uint16_t period = period_of(peer->address);
+    while (!is_before(tick, (uint16_t)(wake_of(peer) + period))) {
+        peer->wake += ((uint32_t)period << 16) + (uint32_t)peer->skew;
+    }
+}
+
+/* How far the receiver's wake may be from where it is expected. Two clocks part by up to 100 ppm. A
+ * skew that is known leaves 15 ppm for changes of temperature, and one that is wrong leaves 200. */
+static uint16_t doubt_of(const moteseal_radio *radio, const moteseal_radio_peer *peer)
 {
     if (peer->address != radio->to || peer->misses >= MISSES_TO_SEARCH) {
         return PERIOD;
     }
-    const uint16_t age = age_of(radio, peer);
-    return (uint16_t)(age / 8U - age / 64U + 1U + (peer->misses > 0 ? 5U : 0));
+    if (peer->misses == 0) {
+        return (uint16_t)(peer->age / (peer->watched >= WATCH_TO_TRUST ? 64U : 8U) + 1U);
+    }
+    return (uint16_t)(peer->age / (peer->misses < MISSES_TO_DISTRUST ? 32U : 4U) + LONGEST_COPY + 1U);
+}
+
+/* The receiver woke during the copy before the one that it acknowledged. The skew is the mean error
+ * over the time watched, of which only the last part counts. */
+static void learn(const moteseal_radio *radio, moteseal_radio_peer *peer)
+{
+    if (radio->train > PERIOD) {
+        *peer = (moteseal_radio_peer){.address = radio->to, .watched = WATCH_AT_FIRST};
+    } else {
+        follow(peer, (uint16_t)(radio->earlier_copy_at + PERIOD / 2));
+        const int16_t error = (int16_t)(radio->earlier_copy_at - wake_of(peer));
+        peer->watched = (uint16_t)(peer->age + (peer->watched < WATCH_MAX ? peer->watched : WATCH_MAX));
+        const int32_t skew = peer->skew + (int32_t)error * (int16_t)(UINT16_MAX / peer->watched);
+        peer->skew = (int16_t)(skew > SKEW_MAX ? SKEW_MAX : skew < -SKEW_MAX ? -SKEW_MAX : skew);
+    }
+    peer->wake = (uint32_t)radio->earlier_copy_at << 16 | 0x8000U;
+    peer->age = 0;
+    peer->misses = 0;
 }
 
 static void finish(moteseal_radio *radio, uint8_t outcome)
@@ -91,17 +136,21 @@ static void plan(moteseal_radio *radio, uint16_t tick)
     }
     if (radio->to_sink) {
         at += draw(radio, radio->has_failed ? 2 * PERIOD : 1);
-    } else if (doubt >= PERIOD / 2) {
+    } else if (doubt >= DOUBT_MAX) {
         at += draw(radio, PERIOD);
-        radio->train += PERIOD;
+        radio->train += LONGEST_PERIOD;
         if (radio->rations < (radio->to != MOTESEAL_EVERYONE ? 1
                               : radio->is_beacon             ? RATIONS_FOR_SEARCHES
                                                              : 0)) {
             finish(radio, SENDING_FAILED);
         }
     } else {
-        at += (peer->wake - doubt - 1U - at) % PERIOD;
-        at = (uint16_t)(at + draw(radio, peer->misses > 1 ? 4 : peer->misses + 1U) * PERIOD);
+        const uint16_t period = period_of(radio->to);
+        uint16_t wake = (uint16_t)(wake_of(peer) - doubt - 1U);
+        while (is_before(wake, at)) {
+            wake += period;
+        }
+        at = (uint16_t)(wake + draw(radio, peer->misses > 1 ? 4 : peer->misses + 1U) * period);
         radio->train += (uint16_t)(2 * doubt);
     }
     radio->send_at = at;
@@ -111,13 +160,10 @@ static void plan(moteseal_radio *radio, uint16_t tick)
 static void end_train(moteseal_radio *radio, bool arrived, uint16_t tick)
 {
     moteseal_radio_peer *peer = find_peer(radio);
-    if (arrived && !radio->follows && radio->doing == DOING_REPEAT) {
-        peer->address = radio->to;
-        peer->wake = radio->earlier_copy_at;
-        peer->found = radio->wakes;
-        peer->misses = 0;
+    if (arrived && !radio->follows && !radio->to_sink && radio->doing == DOING_REPEAT) {
+        learn(radio, peer);
     } else if (!arrived && !radio->follows && peer->address == radio->to) {
-        peer->misses = peer->misses < MISSES_TO_SEARCH ? (uint8_t)(peer->misses + 1) : 3;
+        peer->misses = peer->misses < MISSES_TO_SEARCH ? (uint8_t)(peer->misses + 1) : MISSES_TO_DISTRUST;
     }
     if (!arrived && radio->train > PERIOD && (radio->to != MOTESEAL_EVERYONE || radio->is_beacon)) {
         radio->rations--;
@@ -194,16 +240,27 @@ static bool is_late(uint16_t at, uint16_t tick)
     return is_before((uint16_t)(at + LATENESS), tick);
 }
 
+static void count_wake(moteseal_radio *radio, uint16_t tick)
+{
+    radio->wake += period_of(radio->address);
+    radio->burst = 0;
+    if (++radio->wakes == 0 && radio->rations < RATIONS_MAX) {
+        radio->rations++;
+    }
+    for (moteseal_radio_peer *peer = radio->peers; peer < &radio->peers[MOTESEAL_RADIO_PEERS]; peer++) {
+        if (peer->age < AGE_MAX) {
+            peer->age++;
+            follow(peer, tick);
+        }
+    }
+}
+
 static uint8_t choose(moteseal_radio *radio, uint16_t tick)
 {
     bool wakes = false;
     while (!is_before(tick, radio->wake)) {
         wakes = !is_late(radio->wake, tick);
-        radio->wake += PERIOD;
-        radio->burst = 0;
-        if (++radio->wakes % RATION_WAKES == 0 && radio->rations < RATIONS_MAX) {
-            radio->rations++;
-        }
+        count_wake(radio, tick);
     }
     radio->until = radio->wake;
     if (radio->sending == SENDING_PLANNED && is_late(radio->send_at, tick)) {

@@ -25,5 +25,6 @@ enum {
 };
 
 #define RATIONS_MAX 64U
+#define AGE_MAX 32768U /* of a peer that is forgotten */
 
 #endif

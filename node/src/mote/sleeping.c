@@ -27,7 +27,7 @@ void moteseal_radio_start(moteseal_radio *radio, moteseal_mote *mote, uint16_t t
     radio->wake = (uint16_t)(tick + MOTESEAL_RADIO_START_TICKS + 1 + (radio->chance >> 6));
     radio->rations = RATIONS_MAX;
     for (uint8_t i = 0; i < MOTESEAL_RADIO_PEERS; i++) {
-        radio->peers[i].address = mesh->address;
+        radio->peers[i].age = AGE_MAX;
     }
     mesh->sleeps = true;
     mesh->slowness = SLOWNESS;

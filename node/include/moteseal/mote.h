@@ -151,6 +151,9 @@ struct moteseal_mote {
     moteseal_commands *commands;
     uint32_t commands_ms;
     uint32_t sampled_round;
+    uint16_t gathered; /* bytes of readings, in the round whose last byte is `gathered_round` */
+    uint16_t usually_gathered;
+    uint8_t gathered_round;
     uint8_t battery; /* in steps of 20 mV */
     uint8_t free_carriages;
     uint8_t channels;

@@ -12,7 +12,6 @@
 #define LONGEST_PERIOD (PERIOD + 64U)
 #define DOUBT_MAX (PERIOD * 3 / 8) /* beyond which a search costs no more */
 #define LONGEST_COPY 5U
-#define COPIES 16U /* three of the longest frame: one wakes the receiver, and one may be lost */
 #define SEQUEL 24U /* between two frames of a burst, for each end to compute a code */
 #define LATENESS 1U
 
@@ -93,7 +92,8 @@ static uint16_t doubt_of(const moteseal_radio *radio, const moteseal_radio_peer 
     if (peer->misses == 0) {
         return (uint16_t)(peer->age / (peer->watched >= WATCH_TO_TRUST ? 64U : 8U) + 1U);
     }
-    return (uint16_t)(peer->age / (peer->misses < MISSES_TO_DISTRUST ? 32U : 4U) + LONGEST_COPY + 1U);
+    return (uint16_t)(peer->age / (peer->misses < MISSES_TO_DISTRUST ? 32U : 4U) + LONGEST_COPY +
+                      1U);
 }
 
 /* The receiver woke during the copy before the one that it acknowledged. The skew is the mean error
@@ -105,7 +105,8 @@ static void learn(const moteseal_radio *radio, moteseal_radio_peer *peer)
     } else {
         follow(peer, (uint16_t)(radio->earlier_copy_at + PERIOD / 2));
         const int16_t error = (int16_t)(radio->earlier_copy_at - wake_of(peer));
-        peer->watched = (uint16_t)(peer->age + (peer->watched < WATCH_MAX ? peer->watched : WATCH_MAX));
+        peer->watched =
+            (uint16_t)(peer->age + (peer->watched < WATCH_MAX ? peer->watched : WATCH_MAX));
         const int32_t skew = peer->skew + (int32_t)error * (int16_t)(UINT16_MAX / peer->watched);
         peer->skew = (int16_t)(skew > SKEW_MAX ? SKEW_MAX : skew < -SKEW_MAX ? -SKEW_MAX : skew);
     }
@@ -127,7 +128,8 @@ static void plan(moteseal_radio *radio, uint16_t tick)
     const uint16_t doubt = doubt_of(radio, peer);
     uint16_t at = (uint16_t)(tick + START + 1);
     radio->sending = SENDING_PLANNED;
-    radio->train = COPIES;
+    /* The wake may be a copy later than it seemed. One more must follow, and one may be lost. */
+    radio->train = (uint16_t)(LONGEST_COPY + 3U + radio->frame_size / 16U);
     radio->follows =
         radio->follows && radio->to == radio->last_to && (uint16_t)(radio->send_at - at) < SEQUEL;
     if (radio->follows) {
@@ -150,7 +152,10 @@ static void plan(moteseal_radio *radio, uint16_t tick)
         while (is_before(wake, at)) {
             wake += period;
         }
-        at = (uint16_t)(wake + draw(radio, peer->misses > 1 ? 4 : peer->misses + 1U) * period);
+        at = (uint16_t)(wake + draw(radio, peer->misses > 1   ? 8
+                                           : peer->misses > 0 ? 4
+                                                              : 1) *
+                                   period);
         radio->train += (uint16_t)(2 * doubt);
     }
     radio->send_at = at;
@@ -163,7 +168,8 @@ static void end_train(moteseal_radio *radio, bool arrived, uint16_t tick)
     if (arrived && !radio->follows && !radio->to_sink && radio->doing == DOING_REPEAT) {
         learn(radio, peer);
     } else if (!arrived && !radio->follows && peer->address == radio->to) {
-        peer->misses = peer->misses < MISSES_TO_SEARCH ? (uint8_t)(peer->misses + 1) : MISSES_TO_DISTRUST;
+        peer->misses =
+            peer->misses < MISSES_TO_SEARCH ? (uint8_t)(peer->misses + 1) : MISSES_TO_DISTRUST;
     }
     if (!arrived && radio->train > PERIOD && (radio->to != MOTESEAL_EVERYONE || radio->is_beacon)) {
         radio->rations--;
@@ -247,7 +253,8 @@ static void count_wake(moteseal_radio *radio, uint16_t tick)
     if (++radio->wakes == 0 && radio->rations < RATIONS_MAX) {
         radio->rations++;
     }
-    for (moteseal_radio_peer *peer = radio->peers; peer < &radio->peers[MOTESEAL_RADIO_PEERS]; peer++) {
+    for (moteseal_radio_peer *peer = radio->peers; peer < &radio->peers[MOTESEAL_RADIO_PEERS];
+         peer++) {
         if (peer->age < AGE_MAX) {
             peer->age++;
             follow(peer, tick);

@@ -1,7 +1,7 @@
 /* A driver that carries out the orders of moteseal/radio.h, from an interrupt. */
 #include <string.h>
 
-#include "../node/src/mesh/radio.h"
+#include "../node/src/mote/wakes.h"
 #include "agenda.h"
 #include "chip.h"
 #include "drivers.h"

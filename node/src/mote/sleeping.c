@@ -2,9 +2,9 @@
 #include "../base/libc.h"
 #include "../mesh/frames.h"
 #include "../mesh/messages.h"
-#include "../mesh/radio.h"
 #include "../mesh/timers.h"
 #include "../mesh/tree.h"
+#include "wakes.h"
 
 #define SLOWNESS 3U /* a frame waits half a second for its receiver, on average */
 #define LONGEST_HOLD_MS 1500U

@@ -1,6 +1,6 @@
 /* What the two halves of the sleeping link share. */
-#ifndef MOTESEAL_MESH_RADIO_H
-#define MOTESEAL_MESH_RADIO_H
+#ifndef MOTESEAL_MOTE_WAKES_H
+#define MOTESEAL_MOTE_WAKES_H
 
 #include "moteseal/radio.h"
 

@@ -1,9 +1,9 @@
 /* The half of the sleeping link that runs in an interrupt. As in Dunkels's "The ContikiMAC Radio
  * Duty Cycling Protocol", a frame is repeated until its receiver wakes, and the acknowledgement
  * tells the sender when to begin next time. */
-#include "radio.h"
+#include "wakes.h"
 
-#include "frames.h"
+#include "../mesh/frames.h"
 
 #define PERIOD ((unsigned)MOTESEAL_RADIO_PERIOD)
 #define START ((unsigned)MOTESEAL_RADIO_START_TICKS)

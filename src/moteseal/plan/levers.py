@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
 import networkx
@@ -17,7 +17,7 @@ from moteseal.plan.words import PERCENT, POWER, TIME, say
 from moteseal.simulate.topology import STATION, Topology
 
 _LOW_DUTY = 0.01
-_BOTTLENECK = 1.15  # a relay that draws this much more than the median node is one
+_BOTTLENECK = 1.25  # a relay that draws this many times the least is one
 _MOST_PLACES = 64  # that are tried for another sink
 _LONGER, _LONGEST_LATENCY_S = 4, 86_400.0
 
@@ -69,7 +69,7 @@ def _sinks(scenario: Scenario, chosen: Candidate) -> Iterator[tuple[str, Scenari
         words = f"Move the station to the middle, beside node {topology.names[middle]}."
         yield words, replace(scenario, topology=moved)
     relays = any(node.parent == busiest for node in nodes)
-    if relays and nodes[busiest].power_w > _BOTTLENECK * median(node.power_w for node in nodes):
+    if relays and nodes[busiest].power_w > _BOTTLENECK * min(node.power_w for node in nodes):
         node = _best_for_a_sink(topology)
         added = replace(topology, more_sinks=(*topology.more_sinks, topology.points[node]))
         words = f"Relays are the bottleneck, so add a sink beside node {topology.names[node]}."

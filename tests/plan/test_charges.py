@@ -6,7 +6,6 @@ Emulated storage is never busy, so the simulators' waits for it are left out her
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import cbor2
 import pytest
 import serial
 
@@ -15,15 +14,16 @@ from moteseal.boards.emulator import Emulator
 from moteseal.boards.node import run_mote
 from moteseal.boards.sensors import Sensors
 from moteseal.command import wire
-from moteseal.keys import DEFAULT_SUITE
+from moteseal.native import lib
 from moteseal.report import CompactChannel, Layout
-from moteseal.simulate import charges, topology
+from moteseal.simulate import topology
 from moteseal.simulate.chance import stream
 from moteseal.simulate.command.flood import simulate
 from moteseal.simulate.command.keys import EPOCH, Keys
 from moteseal.simulate.command.modes import Mode
 from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
+from moteseal.simulate.mesh.work import unit_seconds
 from moteseal.wire.frames import Frame, Kind
 from support.charges import assert_agree, on_both_motes, without_waits
 from support.nodes import provision, readings
@@ -88,8 +88,9 @@ def test_a_compact_report_costs_what_it_does_beside_commands(mote, channels, tmp
     cycles = report_cycles(mote, tmp_path, row, commands=setup, layout=layout)
 
     report = sign_compact((1).to_bytes(32), 9, 1, [1000] * channels, int(TIME.timestamp()))
-    protected, _, payload, _ = cbor2.loads(report).value
-    signed_size = len(cbor2.dumps(["Signature1", protected, b"", payload]))
     costs = UnitCosts.measured(mote, build_command_node(mote.board, setup).speed)
-    seconds = costs.of(charges.compact_report(DEFAULT_SUITE, signed_size))
+    unit_s = unit_seconds(costs, mote)
+    seconds = (
+        unit_s[lib.MOTESEAL_SIM_SIGNATURE] + len(report) * unit_s[lib.MOTESEAL_SIM_SIGNED_BYTE]
+    )
     assert_agree(f"compact report of {channels}", mote, seconds, cycles)

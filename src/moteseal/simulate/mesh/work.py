@@ -4,7 +4,6 @@ from typing import Any
 
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
 from moteseal.native import lib
-from moteseal.simulate.charges import AES_BLOCK, HASH, PACK
 from moteseal.simulate.costs import COMPACT_ENVELOPE, SAVE_LEDGER, UnitCosts, command_operations
 from moteseal.simulate.energy import Mote, State
 from moteseal.simulate.mesh.settings import Settings
@@ -21,11 +20,11 @@ _ROUSING_CYCLES = 2600  # to wake, and to start and set up the radio
 def unit_seconds(costs: UnitCosts, mote: Mote, curve: str = "p256") -> list[float]:
     """By moteseal_sim_unit. Work of commands, on `curve`, is free where it is not measured."""
     units: dict[int, dict[str, float]] = {
-        lib.MOTESEAL_SIM_AES_BLOCK: {AES_BLOCK: 1},
-        lib.MOTESEAL_SIM_SAMPLE: {PACK: 1},
+        lib.MOTESEAL_SIM_AES_BLOCK: {"aes-block": 1},
+        lib.MOTESEAL_SIM_SAMPLE: {"collect-pack": 1},
         lib.MOTESEAL_SIM_AGREEMENT: {"aggregate-p256-offer": 1},
         lib.MOTESEAL_SIM_SIGNATURE: {"ecdsa-p256-sign": 1, COMPACT_ENVELOPE: 1},
-        lib.MOTESEAL_SIM_SIGNED_BYTE: {HASH: 1 / _HASH_BLOCK},
+        lib.MOTESEAL_SIM_SIGNED_BYTE: {"sha256-block": 1 / _HASH_BLOCK},
         lib.MOTESEAL_SIM_WRITTEN_BYTE: {WRITE_BYTE: 1},
         lib.MOTESEAL_SIM_ERASED_PAGE: {ERASE_PAGE: 1},
     }

@@ -1,9 +1,10 @@
-"""Times `Ingest` alone, with bare signature checks between its batches for a yardstick."""
+"""Times `Ingest` alone and through each door, between bare signature checks for a yardstick."""
 
 import os
 import resource
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -15,19 +16,28 @@ import sqlalchemy as sql
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from moteseal.bench.station.mosquitto import running_mosquitto
 from moteseal.bench.station.sensor import SINK
 from moteseal.bench.station.traffic import Traffic
 from moteseal.errors import InputError
+from moteseal.gateway.spools import Spooling
+from moteseal.gateway.uplink import Uplink
 from moteseal.mesh.station import EPOCH_ROUNDS
 from moteseal.station import schema
 from moteseal.station.ingest import Ingest
 from moteseal.station.messages import BATCH_SIZE, Message
+from moteseal.station.server import Doors, Server
 from moteseal.station.trust import Trust
 from moteseal.support.database import reading
+from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import Status
 
+_MOST_ROUNDS = EPOCH_ROUNDS * 3 // 4  # which leaves those for the doors
 _STATUS_ROUNDS = 14  # a mote asks after 11 to 16
 _BARE_CHECKS = 100  # after each batch
+_BACKLOG = 4096  # messages that a gateway is given at a time
+_DOOR_SECONDS = 300
+_READINGS_TO_A_REPORT = 5  # through a door, so that both take about as long
 
 
 @dataclass
@@ -39,6 +49,10 @@ class Rate:
     @property
     def per_second(self) -> float:
         return self.count / self.seconds
+
+    @property
+    def per_cpu_second(self) -> float:
+        return self.count / self.cpu_seconds
 
     @contextmanager
     def timing(self) -> Iterator[None]:
@@ -57,6 +71,11 @@ class Phase:
     @property
     def against_bare(self) -> float:
         return self.stored.per_second / self.bare.per_second
+
+    @property
+    def against_bare_cpu(self) -> float:
+        """It leaves out the disk and the broker, and depends less on what else the machine does."""
+        return self.stored.per_cpu_second / self.bare.per_cpu_second
 
 
 @dataclass(frozen=True)
@@ -86,15 +105,13 @@ class _Run:
             with phase.stored.timing():
                 self._ingest.tick()
                 receipts = self._ingest.take(messages[at : at + BATCH_SIZE])
+                self._ingest.sum_up()
             for receipt in receipts:
                 if receipt.status is not Status.STORED:
                     raise RuntimeError(f"a message was not stored: {receipt}")
                 phase.stored.count += receipt.readings or 1
                 self._traffic.deliver(receipt.orders)
-            with phase.bare.timing():
-                for signature, text in self._signed:
-                    self._key.verify(signature, text, self._algorithm)
-            phase.bare.count += len(self._signed)
+            self._check_bare(phase)
 
     def store_all(self, rounds: int) -> None:
         traffic, tenth = self._traffic, max(rounds // 10, 1)
@@ -110,14 +127,56 @@ class _Run:
                 self.store("statuses", traffic.statuses())
         self.store("reports, late", traffic.reports())
 
+    def ship_all(self, door: str, server: Server, uplink: Uplink, rounds: int) -> None:
+        """As a gateway's backlog. The statuses before it let the new worker read its ledgers."""
+        traffic = self._traffic
+        statuses = traffic.statuses()
+        server.desk.call(lambda ingest: ingest.take(statuses))
+        outcomes = Counter[Status]()
+        uplink.watch(lambda _, receipt: outcomes.update([receipt.status]))
+        for kind, make, times in (
+            ("aggregates", traffic.aggregates, rounds),
+            ("reports", traffic.reports, -(-rounds // _READINGS_TO_A_REPORT)),
+        ):
+            before, payloads = traffic.readings, list[bytes]()
+            for _ in range(times):
+                traffic.round += 1
+                payloads += [message.payload for message in make()]
+            phase = self.phases[f"{kind}, over {door}"] = Phase(Rate(traffic.readings - before))
+            for at in range(0, len(payloads), _BACKLOG):
+                self._check_bare(phase, times=10)
+                with phase.stored.timing():
+                    uplink.send_all(payloads[at : at + _BACKLOG])
+                    if not uplink.flush(_DOOR_SECONDS):
+                        raise InputError(f"the gateway is stuck, over {door}: {uplink.obstacle}")
+                    server.desk.call(Ingest.sum_up)
+                self._check_bare(phase, times=10)
+        if outcomes.keys() - {Status.STORED, Status.DUPLICATE}:
+            raise RuntimeError(f"a message was not stored: {outcomes}")
 
-def measure(nodes: int, readings: int, folder: Path, database: str | None = None) -> Result:
-    """`readings` is the least number to aggregate. Files go into a temporary part of `folder`."""
+    def _check_bare(self, phase: Phase, times: int = 1) -> None:
+        with phase.bare.timing():
+            for signature, text in self._signed * times:
+                self._key.verify(signature, text, self._algorithm)
+        phase.bare.count += len(self._signed) * times
+
+
+def measure(
+    nodes: int,
+    readings: int,
+    folder: Path,
+    database: str | None = None,
+    mosquitto: str | None = None,
+) -> Result:
+    """`readings` is the least number to aggregate, and each door takes a tenth as many again.
+
+    Files go into a temporary part of `folder`. MQTT is measured only with the program `mosquitto`.
+    """
     if not 1 <= nodes < SINK:
         raise InputError(f"a site has 1 to {SINK - 1:,} nodes, not {nodes:,}")
     rounds = -(-readings // nodes)
-    if not 2 <= rounds < EPOCH_ROUNDS:
-        raise InputError(f"each node must have 2 to {EPOCH_ROUNDS - 1:,} readings")
+    if not 2 <= rounds <= _MOST_ROUNDS:
+        raise InputError(f"each node must have 2 to {_MOST_ROUNDS:,} readings")
     with ExitStack() as stack:
         stack.enter_context(_one_core())
         own = Path(stack.enter_context(TemporaryDirectory(prefix="moteseal-bench-", dir=folder)))
@@ -127,6 +186,17 @@ def measure(nodes: int, readings: int, folder: Path, database: str | None = None
         trust = stack.enter_context(Trust(traffic.site, own / "keys", clock=traffic.now))
         run = _Run(traffic, Ingest(engine, traffic.site, trust, clock=traffic.now))
         run.store_all(rounds)
+        brokers: dict[str, Broker | None] = {"CoAP": None}
+        if mosquitto:
+            brokers["MQTT"] = stack.enter_context(running_mosquitto(mosquitto, own))
+        spooling, key = Spooling(folder=own / "spool"), traffic.site.receipt_key().public_key()
+        for door, broker in brokers.items():
+            doors = Doors(broker=broker, worker="bench")
+            with (
+                Server(engine, traffic.site, trust, doors, clock=traffic.now) as server,
+                Uplink(broker or server.coap_url, spooling=spooling, trusted=key) as uplink,
+            ):
+                run.ship_all(door, server, uplink, max(rounds // 10, 1))
         _check_stored(engine, traffic)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_bytes = peak if sys.platform == "darwin" else peak * 1024

@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy as sql
 
 from moteseal.errors import InputError
-from moteseal.gateway import carriers
+from moteseal.gateway import blockwise
 from moteseal.gateway import uplink as uplink_module
 from moteseal.gateway.spools import Spooling
 from moteseal.gateway.uplink import Uplink
@@ -155,7 +155,7 @@ def lossy_relay(station_port):
 
 
 def test_a_link_that_loses_much_loses_no_message(farm, monkeypatch):
-    monkeypatch.setattr(carriers._Tuning, "ACK_TIMEOUT", 0.02)
+    monkeypatch.setattr(blockwise, "ACK_SECONDS", 0.02)
     monkeypatch.setattr(uplink_module, "_FIRST_PAUSE", 0.01)
     reports = [farm.report(1, counter) for counter in range(200)]
     with farm.serving() as server, lossy_relay(server.coap_port) as url, Uplink(url) as uplink:

@@ -2,23 +2,20 @@
 
 import asyncio
 import secrets
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, Protocol
-from urllib.parse import urlencode
+from typing import Protocol
 
-import aiocoap
-from aiocoap.optiontypes import BlockOption
+from aiocoap import COAP_PORT
+from aiocoap.util import hostportsplit
 
 from moteseal.errors import InputError
+from moteseal.gateway.blockwise import Post
 from moteseal.support import defaults
-from moteseal.support.serving.coap import BLOCK_SIZE
-from moteseal.support.transport.over_coap import Coap
+from moteseal.support.transport.coap_hosts import Host
 from moteseal.wire.broker import Broker, Delivery, Session
 from moteseal.wire.signed_receipts import Consignment
-
-_LARGEST_EXPONENT = 6  # which stands for BLOCK_SIZE
-_MAX_ANSWER_SIZE = 1 << 16
 
 
 class Carrier(Protocol):
@@ -29,42 +26,26 @@ class Carrier(Protocol):
         """What answers is not the station, which may have moved."""
 
 
-class _Tuning(aiocoap.Reliable):  # type: ignore[misc]
-    MAX_RETRANSMIT = 2  # so that an exchange ends within our timeout, and holds up no other
-
-
 class _OverCoap:
-    def __init__(self, coap: Coap, url: str) -> None:
-        self._coap, self._url = coap, url
+    def __init__(self, url: str) -> None:
+        self._host = Host(url)
 
     async def carry(self, sent: Consignment, patience: float) -> bytes:
-        """Each block has its own time limit, and is asked again alone after a 4.29."""
-        url, content = f"{self._url}/{sent.route}?{urlencode(sent.fields())}", sent.message
-        block = BlockOption.BlockwiseTuple(0, len(content) > BLOCK_SIZE, _LARGEST_EXPONENT)
-        while True:
-            piece = content[block.start : block.start + BLOCK_SIZE]
-            reply = await self._post(url, payload=piece, block1=block if piece != content else None)
-            if not (block.more and reply.code == aiocoap.CONTINUE):
-                break
-            more = len(content) > block.start + 2 * BLOCK_SIZE
-            block = block._replace(block_number=block.block_number + 1, more=more)
-        answer = b""
-        while True:
-            if reply.opt.content_format != aiocoap.ContentFormat.JSON:
-                raise InputError(f"the answer is {reply.code}, with no receipt")
-            answer, got = answer + bytes(reply.payload), reply.opt.block2
-            if not (got and got.more and reply.payload and len(answer) < _MAX_ANSWER_SIZE):
-                return answer
-            reply = await self._post(url, block2=(got.block_number + 1, False, got.size_exponent))
-
-    async def _post(self, url: str, **fields: Any) -> aiocoap.Message:
-        async with self._coap.exchange(url, "no answer") as deadline:
-            return await self._coap.ask(
-                url, deadline, code=aiocoap.POST, transport_tuning=_Tuning(), **fields
-            )
+        query = [f"{name}={value}" for name, value in sent.fields().items()]
+        try:
+            async with asyncio.timeout(defaults.TIMEOUT_SECONDS):
+                host, port = hostportsplit(await self._host.locate())
+            found = socket.getaddrinfo(host, port or COAP_PORT, type=socket.SOCK_DGRAM)[0]
+            with socket.socket(*found[:2]) as line:
+                line.setblocking(False)
+                line.connect(found[-1])
+                return await Post(line, uri_path=[sent.route], uri_query=query).send(sent.message)
+        except OSError as error:
+            cause = error.strerror.lower() if error.strerror else str(error)
+            raise InputError(cause or "no receipt has come from the station") from None
 
     def look_again(self) -> None:
-        self._coap.host_of(self._url).doubt()
+        self._host.doubt()
 
 
 class _OverMqtt:
@@ -119,9 +100,4 @@ async def open_carrier(station: str | Broker) -> AsyncIterator[Carrier]:
         finally:
             over_mqtt.session.close()
         return
-    coap = await Coap.open(defaults.TIMEOUT_SECONDS)
-    try:
-        yield _OverCoap(coap, station)
-    finally:
-        await asyncio.sleep(0)  # aiocoap cannot shut down with a request half cancelled
-        await coap.close()
+    yield _OverCoap(station)

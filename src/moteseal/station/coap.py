@@ -47,7 +47,7 @@ _BUSY_SECONDS = 5
 _STOP_SECONDS = 0.1
 
 Respond = Callable[..., None]
-"""Called once for each request, since it frees the sender's place."""
+"""Called at most once for each request, since it frees the sender's place."""
 
 
 class CoapDoor:
@@ -55,6 +55,7 @@ class CoapDoor:
         self._socket, self._notary = listener, notary
         self._quota = Quota(limit, MAX_WAITING)
         self._shipments = Quota(limit, MAX_WAITING_MESSAGES // MAX_MESSAGES)
+        self._at_desk: set[tuple[Caller, int, bytes]] = set()  # shipments
         self._uploads = FairTable[tuple[Caller, Route], bytes](_MAX_UPLOADS)
         self._receipts = FairTable[tuple[Caller, Route], tuple[aiocoap.Code, bytes]](_MAX_UPLOADS)
         self._keeping = threading.Lock()  # for the receipts, which come on the desk's thread
@@ -121,15 +122,29 @@ class CoapDoor:
             self._uploads.put((caller, route), sender_of(caller), message)
             if block.more:
                 return respond(aiocoap.CONTINUE, block1=block)
+        return self._submit(request, caller, route, message, respond)
 
-        is_shipment = route is Route.SHIPMENTS
-        if is_shipment and not self._shipments.admit(sender_of(caller)):
-            return respond(aiocoap.TOO_MANY_REQUESTS, max_age=RETRY_SECONDS)
+    def _submit(
+        self,
+        request: aiocoap.Message,
+        caller: Caller,
+        route: Route,
+        message: bytes,
+        respond: Respond,
+    ) -> None:
+        exchange = caller, request.mid, request.token
+        if route is Route.SHIPMENTS:
+            if exchange in self._at_desk:  # a slow station must not get the work twice
+                return self._quota.release(sender_of(caller))
+            if not self._shipments.admit(sender_of(caller)):
+                return respond(aiocoap.TOO_MANY_REQUESTS, max_age=RETRY_SECONDS)
+            self._at_desk.add(exchange)
         fields = dict(field.partition("=")[::2] for field in request.opt.uri_query)
         sent = Consignment.read(route, message, fields)
 
         def acknowledge(receipt: Receipt) -> None:
-            if is_shipment:
+            if route is Route.SHIPMENTS:
+                self._at_desk.remove(exchange)
                 self._shipments.release(sender_of(caller))
             code = _CODES[receipt.status]
             wait = _BUSY_SECONDS if code == aiocoap.SERVICE_UNAVAILABLE else None
@@ -137,7 +152,7 @@ class CoapDoor:
             if request.opt.block2 or len(signed) > BLOCK_SIZE:  # a second signature would differ
                 with self._keeping:
                     self._receipts.put((caller, route), sender_of(caller), (code, signed))
-            respond(code, signed, block1=block, max_age=wait)
+            respond(code, signed, block1=request.opt.block1, max_age=wait)
 
         pending = self._notary.submit("coap", sent)
         return pending.add_done_callback(lambda done: acknowledge(done.result()))

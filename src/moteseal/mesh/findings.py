@@ -39,7 +39,7 @@ class Fault:
         return self.cause not in (Cause.DAMAGED_ENTRY, Cause.DAMAGED_TAG)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make it three times as slow to build
 class Reading:
     address: int
     round: int
@@ -47,6 +47,8 @@ class Reading:
     time: datetime | None  # None if the node lost its power before it ever had a time
     values: Mapping[str, Value]
     channels: Sequence[Channel] = field(default=(), compare=False, repr=False)
+    check: int = field(default=0, compare=False, repr=False)
+    """Of its channels and values, in 32 bits. It tells a repeat from another sample."""
 
 
 @dataclass(frozen=True, slots=True)

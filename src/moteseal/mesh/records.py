@@ -1,6 +1,8 @@
 """What the station remembers of each node. It holds epoch keys, so it is secret."""
 
 import json
+import struct
+import zlib
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Self
@@ -79,7 +81,15 @@ class NodeRecord:
         self.pending = []
         self.counter = max(self.counter, epoch.counter)
 
+    def epoch_with(self, ticket: int) -> Epoch | None:
+        for epoch in self.epochs:
+            if epoch.ticket == ticket:
+                return epoch
+        return None
+
     def is_of_this_start(self, epoch: Epoch) -> bool:
+        if epoch is self.epochs[-1]:
+            return True
         later = takewhile(lambda each: each is not epoch, reversed(self.epochs))
         return not any(each.has_restarted for each in later)
 
@@ -98,8 +108,9 @@ class NodeRecord:
             self.stored = {n: check for n, check in self.stored.items() if not self._is_settled(n)}
 
     def _is_settled(self, number: int) -> bool:
-        in_gap = any(first <= number // 2 <= last for first, last in self.gaps)
-        return number < self.settled and not in_gap
+        if number >= self.settled:
+            return False
+        return not any(first <= number // 2 <= last for first, last in self.gaps)
 
     def take(self, number: int, check: int) -> bool:
         """Notes a sample as stored. False for a repeat."""
@@ -114,6 +125,20 @@ class NodeRecord:
         """Bit i says that the sample whose number is i above the oldest is stored."""
         places = (number - self.oldest for number in self.stored)
         return sum(1 << place for place in places if 0 <= place < wire.WINDOW)
+
+    def encode_progress(self) -> bytes:
+        """All that sealed samples change. It has no secret, and is far quicker than `encode`."""
+        stored = self.stored
+        numbers = self.sealed_round, *stored, *stored.values()
+        body = struct.pack(f">{len(numbers)}Q", *numbers)
+        return body + zlib.crc32(body).to_bytes(4)
+
+    def restore_progress(self, encoded: bytes) -> None:
+        """One that is damaged is passed over, and the node then sends those samples again."""
+        body = encoded[:-4]
+        if len(body) % 16 == 8 and zlib.crc32(body).to_bytes(4) == encoded[-4:]:
+            self.sealed_round, *rest = struct.unpack(f">{len(body) // 8}Q", body)
+            self.stored = dict(zip(rest, rest[len(rest) // 2 :], strict=False))
 
     def encode(self) -> bytes:
         document = {"version": VERSION, **vars(self), "stored": [*self.stored.items()]}

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hmac import compare_digest
 
 from moteseal.aggregate.agreement import shared_secret
@@ -37,7 +37,7 @@ Records = Mapping[int, NodeRecord]
 def addresses_of(message: ForStation) -> list[int]:
     """In the order in which to lock them."""
     if isinstance(message, wire.Readings):
-        return sorted(entry.address for entry in message.entries)
+        return sorted([entry.address for entry in message.entries])
     return [] if isinstance(message, wire.Stranger) else [message.address]
 
 
@@ -78,7 +78,9 @@ class MeshStation:
             return findings
         own = record if record.has_not_restarted_since(batch.counter) else None
         for round_, sample in batch.samples(slot_size(channels)):
-            self._take(address, own, 2 * round_ + 1, sample, channels, findings)
+            self._take(
+                address, own, 2 * round_ + 1, self.time_of(round_), sample, batch.digest, findings
+            )
         return findings
 
     def time_of(self, round_: int) -> datetime | None:
@@ -89,6 +91,10 @@ class MeshStation:
             return next(begun, self.schedules[0]).time_of(round_)
         except OverflowError:
             return None
+
+    @cached_property
+    def _sizes(self) -> dict[bytes, int]:
+        return {digest: slot_size(channels) for digest, channels in self.channels.items()}
 
     def _schedule_at(self, now: datetime) -> Schedule:
         begun = (each for each in reversed(self.schedules) if each.origin <= now)
@@ -199,8 +205,7 @@ class MeshStation:
         opened, tag, refusal = [], 0, None
         for entry in readings.entries:
             record = records[entry.address]
-            epoch = next((each for each in record.epochs if each.ticket == entry.ticket), None)
-            if epoch is None:
+            if (epoch := record.epoch_with(entry.ticket)) is None:
                 findings.left_out[entry.address] = Refusal.UNKNOWN_EPOCH
                 refusal = refusal or Refusal.UNKNOWN_EPOCH
             elif unsealed := wire.unseal(epoch.key, readings.round, entry):
@@ -214,16 +219,17 @@ class MeshStation:
             for address, _, _ in opened:
                 findings.left_out[address] = refusal
                 _blame(address, records[address], Cause.DAMAGED_TAG, readings.round, findings)
+        number, time = 2 * readings.round, self.time_of(readings.round)
         for address, epoch, sample in opened if refusal is None else ():
             # A revoked node's entry is opened only so that it does not spoil the others.
             if epoch.key_check != self._key_check(address):
                 findings.left_out[address] = Refusal.REVOKED
-            elif (channels := self.channels.get(epoch.digest)) is None:
+            elif epoch.digest not in self.channels:
                 findings.left_out[address] = Refusal.UNKNOWN_CHANNELS
             else:
                 record = records[address]
                 own = record if record.is_of_this_start(epoch) else None
-                self._take(address, own, 2 * readings.round, sample, channels, findings)
+                self._take(address, own, number, time, sample, epoch.digest, findings)
         return refusal
 
     def _take(
@@ -231,30 +237,32 @@ class MeshStation:
         address: int,
         record: NodeRecord | None,
         number: int,
+        time: datetime | None,
         sample: bytes,
-        channels: Sequence[Channel],
+        digest: bytes,
         findings: Findings,
     ) -> None:
         """An impossible sample is acknowledged too, since it would be no better a second time.
 
         One from before a restart has no `record`, or it would acknowledge a newer of its number.
         """
-        round_, is_signed = divmod(number, 2)
+        (round_, is_signed), channels = divmod(number, 2), self.channels[digest]
         is_reused = record is not None and number in record.stored
-        if is_new := record is not None and record.take(number, zlib.crc32(sample)):
+        check = zlib.crc32(digest + sample)
+        if is_new := record is not None and record.take(number, check):
             findings.changed.add(address)
         if is_new and is_reused:
             findings.faults.append(Fault(address, Cause.ROUND_REUSED, round_))
         try:
-            if len(sample) != slot_size(channels):
+            if len(sample) != self._sizes[digest]:
                 raise InputError("the sample has another size than its channels")
             values = decode_slot(channels, int.from_bytes(sample))
         except InputError:
             if is_new:
                 findings.faults.append(Fault(address, Cause.IMPOSSIBLE_VALUE, round_))
             return
-        time = self.time_of(round_)
-        findings.readings.append(Reading(address, round_, bool(is_signed), time, values, channels))
+        reading = Reading(address, round_, is_signed == 1, time, values, channels, check)
+        findings.readings.append(reading)
 
 
 def unsettled_rounds(record: NodeRecord, round_: int) -> range:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hmac import compare_digest
 
 from cryptography.hazmat.primitives.ciphers.algorithms import AES
@@ -29,6 +30,7 @@ SCHEDULE = struct.Struct(">IIHI")  # first round, its start in seconds and ms, a
 
 _UPWARD = range(0x66, DOWN)
 _HOPS_MAX = 64
+_KEYS_KEPT = 1 << 15
 _IV_SIZE = 3
 _SINK_PROOF_SIZE = 7
 _BATTERY_STEP_MV = 20
@@ -36,6 +38,7 @@ _SAMPLE_SIZES = range(1, 17)
 _OFFER = struct.Struct(">HB6s16s32s")
 _STATUS = struct.Struct(">H4sIHBBIHII")
 _READINGS = struct.Struct(">xxI8s")
+_LABELLED_ROUND = struct.Struct(">BI")
 _ENTRY = struct.Struct(">HB3s")
 _PIECE = struct.Struct(">xxHBB")
 _LAST_PIECE = 0x80
@@ -45,9 +48,15 @@ Path = tuple[int, ...]
 
 
 def cmac(key: bytes, label: int, data: bytes) -> bytes:
-    mac = CMAC(AES(key))
-    mac.update(bytes([label]) + data)
+    mac = _keyed(key).copy()
+    mac.update(b"%c%b" % (label, data))
     return mac.finalize()
+
+
+@lru_cache(maxsize=_KEYS_KEPT)
+def _keyed(key: bytes) -> CMAC:
+    """Setting a key up takes three times as long as a short message."""
+    return CMAC(AES(key))
 
 
 def _tag(key: bytes, label: int, data: bytes) -> bytes:
@@ -98,7 +107,7 @@ class Status(Request):
         return compare_digest(self.sink_proof, cmac(sink_key, _SINK, covered)[:_SINK_PROOF_SIZE])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make it three times as slow to build
 class Entry:
     address: int
     ticket: int
@@ -208,17 +217,17 @@ def _status(message: bytes) -> Status:
 def _readings(message: bytes) -> Readings:
     round_, tag = _READINGS.unpack_from(message)
     entries: dict[int, Entry] = {}
-    at = _READINGS.size
-    while at < len(message) or not entries:
+    at, end = _READINGS.size, len(message)
+    while at < end or not entries:
         address, shape, iv = _ENTRY.unpack_from(message, at)
-        ticket, size = divmod(shape, 32)
-        (ciphertext,) = struct.unpack_from(f"{size}s", message, at + _ENTRY.size)
-        if size not in _SAMPLE_SIZES or round_ >= 2 * UNDATED:
+        start = at + _ENTRY.size
+        if (at := start + shape % 32) > end:
+            raise struct.error
+        if at - start not in _SAMPLE_SIZES or round_ >= 2 * UNDATED:
             raise InputError("a mesh's readings have an impossible size or round")
         if address in entries:  # equal entries' tags would cancel
             raise InputError(f"a mesh's readings have two entries of node {address}")
-        entries[address] = Entry(address, ticket, iv, ciphertext)
-        at += _ENTRY.size + size
+        entries[address] = Entry(address, shape // 32, iv, message[start:at])
     return Readings(round_, tag, tuple(entries.values()))
 
 
@@ -256,10 +265,13 @@ def unseal(key: bytes, round_: int, entry: Entry) -> tuple[bytes, bytes] | None:
 
     The IV is too short to trust. Nothing may be used before the whole tag is checked.
     """
-    size, prefix = len(entry.ciphertext), round_.to_bytes(4)
-    pad = cmac(key, _PAD, prefix + entry.iv)[:size]
+    size, keyed = len(entry.ciphertext), _keyed(key)
+    padding, sealing = keyed.copy(), keyed.copy()
+    padding.update(_LABELLED_ROUND.pack(_PAD, round_) + entry.iv)
+    pad = padding.finalize()[:size]
     sample = (int.from_bytes(entry.ciphertext) ^ int.from_bytes(pad)).to_bytes(size)
-    mac = cmac(key, _SEAL, prefix + sample)
+    sealing.update(_LABELLED_ROUND.pack(_SEAL, round_) + sample)
+    mac = sealing.finalize()
     fits = compare_digest(mac[TAG_SIZE : TAG_SIZE + _IV_SIZE], entry.iv)
     return (sample, mac[:TAG_SIZE]) if fits else None
 

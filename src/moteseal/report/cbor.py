@@ -109,7 +109,10 @@ def _map(data: bytes, at: int, count: int | None, depth: int) -> tuple[Map, int]
     """With no count, it stops at the break."""
     entries: Map = {}
     while data[at] != _BREAK if count is None else len(entries) < count:
-        key, end = _item(data, at, depth)
+        key: Item = data[at]
+        end = at + 1
+        if data[at] >= 24:
+            key, end = _item(data, at, depth)
         if not isinstance(key, (int, str)):
             key = Opaque(data[at:end])
         if key in entries:

@@ -30,13 +30,12 @@ def parse_payload(payload: bytes) -> Report | CompactReport | batch.Batch:
 
     A SenML pack starts with a map, and the others with a byte string that has their version.
     """
-    match cbor.decode(bytes(payload), UNUSABLE):
-        case [bytes(head), *_] if head[:1] == bytes([batch.VERSION]):
-            return batch.Batch.parse(bytes(payload))
-        case [bytes(head), *rest]:
-            return _compact(head, rest)
-        case pack:
-            return report_in(pack)
+    items = cbor.decode(bytes(payload), UNUSABLE)
+    if not (isinstance(items, list) and items and isinstance(head := items[0], bytes)):
+        return report_in(items)
+    if head[:1] == bytes([batch.VERSION]):
+        return batch.Batch.parse(bytes(payload))
+    return _compact(head, items[1:])
 
 
 def parse_bundled(payload: bytes) -> Report | CompactReport:

@@ -2,6 +2,7 @@
 
 import reprlib
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import cbor2
@@ -16,6 +17,8 @@ _SIGN1_TAG = 18
 _CWT_TAG = 61
 _ALGORITHM, _CRITICAL, _CONTENT_TYPE, _KEY_ID = 1, 2, 3, 4
 _UNDERSTOOD = (_ALGORITHM, _CRITICAL, _CONTENT_TYPE, _KEY_ID)
+_TAGGED_ARRAY, _EMPTY_MAP = b"\xd2\x84", b"\xa0"
+_SHORT_BYTES, _BYTES = range(0x40, 0x58), b"\x58"  # the heads of strings of up to 23 and 255 bytes
 _SUBJECT = "not a usable COSE_Sign1"
 
 
@@ -34,6 +37,8 @@ class Sign1:
         """Raises InputError."""
         if len(message) > MAX_MESSAGE_SIZE:
             raise _unusable(f"it is larger than {MAX_MESSAGE_SIZE} bytes")
+        if usual := _usual_parts(bytes(message)):
+            return cls(*_lone_header(usual[0]), *usual)
         match _untagged(cbor.decode(bytes(message), _SUBJECT)):
             case [bytes(protected), dict(unprotected), bytes(payload), bytes(signature)]:
                 header = _protected_header(protected, unprotected)
@@ -41,12 +46,7 @@ class Sign1:
                 raise _unusable("its payload is detached")
             case _:
                 raise _unusable("it is not an array of two headers, a payload and a signature")
-        algorithm, content_type = header.get(_ALGORITHM), header.get(_CONTENT_TYPE)
-        if not isinstance(algorithm, int | str):
-            raise _unusable("its protected header names no algorithm")
-        if not isinstance(content_type, int | str | None):
-            raise _unusable("its content type is neither a number nor a text")
-        return cls(algorithm, content_type, protected, payload, signature)
+        return cls(*_meaning_of(header), protected, payload, signature)
 
     def verify(self, public_key: VerifyingKey, *, insecure: bool = False) -> None:
         """Raises NotAuthenticError, or InputError for a kind of key that is not supported.
@@ -66,7 +66,42 @@ class Sign1:
     @property
     def signed(self) -> bytes:
         """What the signature covers."""
-        return cbor2.dumps(["Signature1", self.protected, b"", self.payload])
+        return _signed_head(self.protected, len(self.payload)) + self.payload
+
+
+def _usual_parts(message: bytes) -> tuple[bytes, bytes, bytes] | None:
+    """The protected header, payload and signature of a message that has the shape of a node's.
+    A station saves a tenth of its time by not decoding those as any CBOR."""
+    if len(message) > 2 and message.startswith(_TAGGED_ARRAY) and message[2] in _SHORT_BYTES:
+        end = 3 + message[2] - _SHORT_BYTES.start
+        if message[end : end + 2] == _EMPTY_MAP + _BYTES and len(message) > (start := end + 3):
+            last = start + message[start - 1]
+            if len(message) > last + 1 and message[last] == _BYTES[0]:
+                signature = message[last + 2 :]
+                if len(signature) == message[last + 1]:
+                    return message[3:end], message[start:last], signature
+    return None
+
+
+@lru_cache
+def _lone_header(protected: bytes) -> tuple[int | str, int | str | None]:
+    return _meaning_of(_protected_header(protected, {}))
+
+
+def _meaning_of(header: cbor.Map) -> tuple[int | str, int | str | None]:
+    algorithm, content_type = header.get(_ALGORITHM), header.get(_CONTENT_TYPE)
+    if not isinstance(algorithm, int | str):
+        raise _unusable("its protected header names no algorithm")
+    if not isinstance(content_type, int | str | None):
+        raise _unusable("its content type is neither a number nor a text")
+    return algorithm, content_type
+
+
+@lru_cache(maxsize=64)
+def _signed_head(protected: bytes, size: int) -> bytes:
+    """All that comes before the payload."""
+    whole = cbor2.dumps(["Signature1", protected, b"", bytes(size)])
+    return whole[: len(whole) - size]
 
 
 def _unusable(cause: str) -> InputError:

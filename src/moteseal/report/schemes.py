@@ -1,8 +1,8 @@
 """For each kind of public key: its COSE algorithms, and how to check a raw signature."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
@@ -22,8 +22,7 @@ _ECDSA: dict[str, tuple[str, tuple[int, ...], ec.ECDSA]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Scheme:
+class Scheme(NamedTuple):
     """A signature scheme, bound to one public key."""
 
     name: str
@@ -44,9 +43,11 @@ def scheme_of(key: VerifyingKey, *, insecure: bool = False) -> Scheme:
         if key.suite != DEFAULT_SUITE:
             return Scheme(key.suite.name, (key.suite.cose_algorithm,), partial(_check_own, key))
         key = key.cryptography
-    if isinstance(key, ec.EllipticCurvePublicKey) and key.curve.name in _ECDSA:
-        name, algorithms, ecdsa = _ECDSA[key.curve.name]
-        return Scheme(name, algorithms, partial(_check_ecdsa, key, ecdsa))
+    if isinstance(key, ec.EllipticCurvePublicKey) and (curve := key.curve).name in _ECDSA:
+        name, algorithms, ecdsa = _ECDSA[curve.name]
+        return Scheme(
+            name, algorithms, partial(_check_ecdsa, key, ecdsa, (curve.key_size + 7) // 8)
+        )
     if isinstance(key, ed25519.Ed25519PublicKey):
         return Scheme("Ed25519", (-8, -19), key.verify)
     if isinstance(key, ed448.Ed448PublicKey):
@@ -60,9 +61,8 @@ def _check_own(key: PublicKey, signature: bytes, message: bytes) -> None:
 
 
 def _check_ecdsa(
-    key: ec.EllipticCurvePublicKey, ecdsa: ec.ECDSA, signature: bytes, message: bytes
+    key: ec.EllipticCurvePublicKey, ecdsa: ec.ECDSA, size: int, signature: bytes, message: bytes
 ) -> None:
-    size = (key.curve.key_size + 7) // 8
     if len(signature) != 2 * size:
         raise InvalidSignature
     key.verify(raw_to_der(signature), message, ecdsa)

@@ -119,13 +119,10 @@ def _reading(record: cbor.Item) -> Reading:
 
 
 def _number(item: cbor.Item, what: str) -> tuple[int, int]:
-    match item:
-        case int(mantissa):
-            exponent = 0
-        case cbor.Tagged(tag, [int(exponent), int(mantissa)]) if tag == _DECIMAL_TAG:
-            pass
-        case _:
-            raise _unusable(f"{what} is neither an integer nor a decimal fraction")
+    parts = item.item if isinstance(item, cbor.Tagged) and item.tag == _DECIMAL_TAG else [0, item]
+    exponent, mantissa = parts if isinstance(parts, list) and len(parts) == 2 else (None, None)
+    if not (isinstance(exponent, int) and isinstance(mantissa, int)):
+        raise _unusable(f"{what} is neither an integer nor a decimal fraction")
     if mantissa not in MANTISSAS or exponent not in EXPONENTS:
         raise _unusable(f"{what} is out of range")
     return mantissa, exponent

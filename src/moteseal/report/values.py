@@ -16,6 +16,7 @@ EXPONENTS = range(-128, 128)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _MANTISSA_DIGITS = 19
+_MICROSECOND = timedelta(microseconds=1)
 _NAME = re.compile(rf"[A-Za-z0-9][A-Za-z0-9._-]{{0,{MAX_NAME_SIZE - 1}}}")
 _UNIT = re.compile(rf"[!-~]{{1,{MAX_UNIT_SIZE}}}")
 
@@ -99,4 +100,4 @@ def to_microseconds(time: datetime) -> int:
     """The time as a node takes it. One without a zone is UTC."""
     if time.utcoffset() is None:
         time = time.replace(tzinfo=UTC)
-    return (time - EPOCH) // timedelta(microseconds=1)
+    return (time - EPOCH) // _MICROSECOND

@@ -1,9 +1,11 @@
 """What is checked of each message before any lock is taken. What fails gets its receipt."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from moteseal.aggregate.channels import slot_size
-from moteseal.errors import ClientError, InputError, Reason, RefusedError
+from moteseal.errors import ClientError, InputError, MotesealError, Reason, RefusedError
 from moteseal.mesh import wire
 from moteseal.mesh.findings import Refusal
 from moteseal.mesh.station import ForStation
@@ -34,8 +36,14 @@ class Checker:
 
     def check(self, intake: Intake) -> Checked:
         passed = Checked({}, {}, {}, {})
-        checks = {
-            Route.REPORTS: self._check_report,
+        lone = {
+            at: bytes(message.payload)
+            for at, message in enumerate(intake.messages)
+            if message.route is Route.REPORTS and not is_bundle(message.payload)
+        }
+        verdicts = dict(zip(lone, self._trust.check_reports(list(lone.values())), strict=True))
+        checks: dict[Route, Callable[[int, bytes, Intake, Checked], None]] = {
+            Route.REPORTS: partial(self._check_report, verdicts),
             Route.FAILURES: self._check_failure,
             Route.FRAMES: self._check_frame,
         }
@@ -43,12 +51,20 @@ class Checker:
             checks[message.route](at, bytes(message.payload), intake, passed)
         return passed
 
-    def _check_report(self, at: int, message: bytes, intake: Intake, passed: Checked) -> None:
+    def _check_report(
+        self,
+        verdicts: Mapping[int, SignedReport | MotesealError],
+        at: int,
+        message: bytes,
+        intake: Intake,
+        passed: Checked,
+    ) -> None:
         try:
-            if is_bundle(message):
+            if at not in verdicts:
                 passed.reports[at] = message, self._trust.check_bundle(message)
                 return
-            signed = self._trust.check_report(message)
+            if isinstance(signed := verdicts[at], MotesealError):
+                raise signed
             if signed.batch is None:
                 passed.reports[at] = message, [signed]
             elif (address := self._sender_of(signed.batch)) is not None:

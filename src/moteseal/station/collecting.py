@@ -3,6 +3,7 @@
 A node's record, which says what to acknowledge, is committed with the readings or not at all.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -13,7 +14,7 @@ from moteseal.mesh import wire
 from moteseal.mesh.findings import Cause, Fault, Findings, Gap, Refusal
 from moteseal.mesh.records import NodeRecord
 from moteseal.mesh.site import Site
-from moteseal.mesh.station import ForStation, MeshStation, addresses_of
+from moteseal.mesh.station import ForStation, MeshStation
 from moteseal.report import Batch as SignedBatch
 from moteseal.station import waits
 from moteseal.station.intake import Intake
@@ -22,7 +23,7 @@ from moteseal.station.store import absences
 from moteseal.station.store.batch import Batch
 from moteseal.station.store.ledgers import Ledger
 from moteseal.station.store.members import note_members
-from moteseal.station.store.samples import Sample, store_samples
+from moteseal.station.store.samples import Samples, store_samples
 from moteseal.wire.receipts import Status
 
 _DETAILS = {
@@ -52,8 +53,8 @@ class Collector:
         self._site, self._station, self._ledgers = site, station, ledgers
         self._intake, self._batch, self._now = intake, batch, now
         self._round = site.round_at(now)
-        self._samples: list[Sample] = []
-        self._places: list[int] = []  # of each sample's message
+        self._records = defaultdict(NodeRecord, {a: each.record for a, each in ledgers.items()})
+        self._samples: dict[int, Samples] = {}  # by their message's place
         self._gaps: list[Gap] = []
         self._returned: list[str] = []
         self._members: dict[int, wire.Path] = {}
@@ -61,23 +62,24 @@ class Collector:
     def take_batch(self, at: int, address: int, rows: SignedBatch, report: int | None) -> None:
         """For one that is verified. `report` is its ID, unless it was stored before."""
         findings = self._station.take_batch(address, rows, self._ledgers[address].record)
+        self._ledgers[address].changed = True
         self._note(at, findings, report)
 
     def receive(self, at: int, message: ForStation) -> None:
-        records = {
-            address: self._ledgers[address].record if address in self._ledgers else NodeRecord()
-            for address in addresses_of(message)
-        }
-        findings = self._station.receive(message, records, self._now)
+        findings = self._station.receive(message, self._records, self._now)
         if isinstance(message, wire.Readings):
             self._judge_readings(at, findings)
+            for address in findings.changed:
+                self._ledgers[address].advanced = True
         else:
             self._judge_request(at, message, findings)
+            for address in findings.changed:
+                self._ledgers[address].changed = True
         self._note(at, findings)
 
     def write(self, connection: sql.Connection) -> None:
-        counts = store_samples(connection, self._batch, self._samples)
-        for at, count in zip(self._places, counts, strict=True):
+        counts = store_samples(connection, self._batch, list(self._samples.values()))
+        for at, count in zip(self._samples, counts, strict=True):
             self._intake.add_readings(at, count)
         absences.note_returned(connection, self._returned, self._batch.now)
         absences.add_gaps(connection, self._site, self._gaps, self._batch.now)
@@ -115,14 +117,11 @@ class Collector:
         self._intake.note(at, receipt, wait)
 
     def _note(self, at: int, findings: Findings, report: int | None = None) -> None:
-        for address in findings.changed:
-            self._ledgers[address].changed = True
         for reading in findings.readings:
             if reading.time is not None and reading.address in findings.changed:
-                round_ = min(reading.round, self._round)
-                self._hear(reading.address, round_, sealed=not reading.is_signed)
-            self._samples.append(Sample(reading, self._intake.arrivals[at], report))
-            self._places.append(at)
+                self._hear(reading.address, reading.round, sealed=not reading.is_signed)
+        if findings.readings:
+            self._samples[at] = Samples(findings.readings, self._intake.arrivals[at], report)
         self._gaps += findings.gaps
         self._members |= findings.members
         for fault in findings.faults:
@@ -130,14 +129,16 @@ class Collector:
 
     def _hear(self, address: int, round_: int, *, sealed: bool = False) -> None:
         """Samples from a gateway's backlog say nothing of the present."""
-        ledger = self._ledgers[address]
+        ledger, now = self._ledgers[address], self._round
         record = ledger.record
-        # What lies ahead was noted by a wrong clock.
-        record.sealed_round = min(max(record.sealed_round, round_ if sealed else 0), self._round)
-        latest = min(max(round_, record.heard_round, record.sealed_round), self._round)
+        if sealed and round_ > record.sealed_round:
+            record.sealed_round = round_
+        if record.sealed_round > now:  # it was noted by a wrong clock
+            record.sealed_round = now
+        latest = min(max(round_, record.heard_round, record.sealed_round), now)
         seals = record.sealed_round > 0 and latest - record.sealed_round <= absences.PATIENCE
         due = latest + 1 + (absences.PATIENCE if seals else absences.IDLE_PATIENCE)
-        if due > self._round:
+        if due > now:
             if ledger.due is None:
                 self._returned.append(self._site.names[address])
             ledger.due = due

@@ -414,6 +414,7 @@ ledgers = Table(  # see store/ledgers.py
     Column("address", Integer, primary_key=True, autoincrement=False),
     Column("due", BigInteger),  # the round in which the node becomes absent
     Column("sealed", LargeBinary),  # null until it has been heard
+    Column("progress", LargeBinary),  # what its samples have changed since `sealed` was written
 )
 
 station = Table(  # one row

@@ -97,6 +97,7 @@ def _drop_clusters_state() -> None:
         Column("address", Integer, primary_key=True, autoincrement=False),
         Column("due", BigInteger),
         Column("sealed", LargeBinary),
+        Column("progress", LargeBinary),
     )
     op.bulk_insert(ledgers, [row for row in owners if isinstance(row["sealed"], bytes)])
 

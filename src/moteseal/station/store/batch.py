@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sql
@@ -19,6 +21,8 @@ from moteseal.station.store import hours, rows
 from moteseal.station.store.nodes import Sightings
 
 OUTGOING_VERSION = 1
+
+_MOMENT = attrgetter("round", "time", "is_signed")
 
 
 class Roster:
@@ -40,21 +44,29 @@ class Batch:
         self._lead = max(each.period for each in site.schedules) // timedelta(microseconds=1)
         tables = schema.readings, schema.outbox, schema.faults
         self._rows: dict[sql.Table, list[tuple[Any, ...]]] = {table: [] for table in tables}
+        self._readings = self._rows[schema.readings]
 
-    def add_sample(self, reading: Reading, arrival: Arrival, report: int | None) -> int:
-        """Gives the number of readings."""
-        claimed = None if reading.time is None else to_microseconds(reading.time)
-        values = [(c.name, c.unit, reading.values[c.name]) for c in reading.channels]
-        place = self._site.names[reading.address], self._site.cluster_of.get(reading.address)
-        origin = "report" if reading.is_signed else "aggregate", reading.round, report
-        dating = arrival.date(claimed, self.now, self._lead)
-        self.sightings.note_sample(place[0], arrival, dating)
-        return self._add_readings(dating, place, values, origin)
+    def add_samples(self, samples: Sequence[Reading], arrival: Arrival, report: int | None) -> int:
+        """For those of one message. Gives the number of readings."""
+        names, clusters = self._site.names, self._site.cluster_of
+        count = 0
+        for (round_, time, is_signed), alike in groupby(samples, _MOMENT):
+            claimed = None if time is None else to_microseconds(time)
+            dating = arrival.date(claimed, self.now, self._lead)
+            origin = "report" if is_signed else "aggregate", round_, report
+            nodes = []
+            for sample in alike:
+                values = [(c.name, c.unit, sample.values[c.name]) for c in sample.channels]
+                nodes.append(node := names[sample.address])
+                place = node, clusters.get(sample.address)
+                count += self._add_readings(dating, place, values, origin)
+            self.sightings.note_samples(nodes, arrival, dating)
+        return count
 
     def add_report(self, report: Report, id_: int, arrival: Arrival, dating: Dating) -> int:
         values = [(each.name, each.unit or "", each.value) for each in report.readings]
         place = report.node, self._roster.cluster_of.get(report.node)
-        self.sightings.note_sample(report.node, arrival, dating, min(len(values), 1))
+        self.sightings.note_samples([report.node], arrival, dating, min(len(values), 1))
         return self._add_readings(dating, place, values, ("report", None, id_))
 
     def add_fault(
@@ -71,7 +83,7 @@ class Batch:
         self._rows[schema.faults].append((self.now, cluster, None, cause, node, True))
 
     def write(self, connection: sql.Connection) -> None:
-        if self._rows[schema.readings]:
+        if self._readings:
             hours.announce_readings(connection)
         for table, new in self._rows.items():
             rows.append(connection, table, new)
@@ -84,21 +96,36 @@ class Batch:
         values: Sequence[tuple[str, str, Value]],
         origin: tuple[str, int | None, int | None],
     ) -> int:
-        readings = self._rows[schema.readings]
-        start, end = (dating.time, *place), (*origin, dating.source, dating.flag)
+        (when, whose, mark), (node, cluster), (source, round_, report) = dating, place, origin
         for name, unit, value in values:
-            readings.append((*start, name, unit, *_value_columns(value), *end))
+            text, number, flag = _value_columns(value)
+            self._readings.append(
+                (
+                    when,
+                    node,
+                    cluster,
+                    name,
+                    unit,
+                    text,
+                    number,
+                    flag,
+                    source,
+                    round_,
+                    report,
+                    whose,
+                    mark,
+                )
+            )
         if self._outbox and values:
-            node, cluster = place
             time = EPOCH + timedelta(microseconds=dating.time)
             head = {
                 "version": OUTGOING_VERSION,
                 "node": node,
                 "cluster": cluster,
                 "time": time.isoformat().replace("+00:00", "Z"),
-                "source": origin[0],
-                "round": origin[1],
-                "report": origin[2],
+                "source": source,
+                "round": round_,
+                "report": report,
             }
             if dating.source:
                 head |= {"time_source": dating.source, "time_flag": dating.flag}

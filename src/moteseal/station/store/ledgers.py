@@ -1,6 +1,7 @@
 """The protocol's state: a sealed row for each node, which one worker at a time may change."""
 
 import hashlib
+import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,12 +22,14 @@ from moteseal.support.trouble import log
 _OWNER = -1
 """The row that belongs to no node. That it opens shows whose database this is."""
 
-_LOCK = (
-    sql.select(ledgers)
-    .where(ledgers.c.address.in_(sql.bindparam("addresses", expanding=True)))
-    .order_by(ledgers.c.address)
-    .with_for_update()
-)
+_ROWS = "SELECT address, due, sealed, progress FROM ledgers"
+_LOCK = {  # a parameter for each address would take longer than the query
+    "sqlite": f"{_ROWS} WHERE address IN (SELECT value FROM json_each(?))",
+    "postgresql": f"{_ROWS} WHERE address = ANY(ARRAY("
+    "SELECT json_array_elements_text(%s::json)::integer)) ORDER BY address FOR UPDATE",
+}
+_SEAL = "UPDATE ledgers SET due = ?, sealed = ?, progress = NULL WHERE address = ?"
+_ADVANCE = "UPDATE ledgers SET due = ?, progress = ? WHERE address = ?"
 _UPDATE = ledgers.update().where(ledgers.c.address == sql.bindparam("node"))
 _SITE = sql.select(sql.cast(schema.station.c.site, sql.LargeBinary))
 
@@ -43,7 +46,10 @@ class Ledger:
     sealed: bytes | None
     due: int | None
     """The round in which the node becomes absent. None if it is, or is not awaited."""
+    progress: bytes | None = None
     changed: bool = False
+    advanced: bool = False
+    """Only sealed samples have changed it, which needs no new seal."""
 
 
 class Ledgers:
@@ -60,22 +66,27 @@ class Ledgers:
         """A row that is missing or does not open starts blank, which costs a new handshake."""
         if not addresses:
             return {}
-        wanted = {"addresses": sorted(addresses)}
-        found = connection.execute(_LOCK, wanted).all()
+        query = _LOCK[connection.dialect.name], (json.dumps(sorted(addresses)),)
+        found = connection.exec_driver_sql(*query).all()
         if len(found) < len(addresses):
             _add_rows(connection, addresses)
-            found = connection.execute(_LOCK, wanted).all()
+            found = connection.exec_driver_sql(*query).all()
         self.check_site(connection)
-        return {address: self._open(address, sealed, due) for address, due, sealed in found}
+        return {row[0]: self._open(*row) for row in found}
 
     def save(self, connection: sql.Connection, locked: dict[int, Ledger]) -> None:
-        updates = []
+        resealed, advanced = [], []
         for address, ledger in locked.items():
             if ledger.changed:
                 ledger.sealed = seal(ledger.record.encode(), self._site.secret, address)
-                updates.append({"node": address, "due": ledger.due, "sealed": ledger.sealed})
-        if updates:
-            connection.execute(_UPDATE, updates)
+                ledger.progress = None
+                resealed.append((ledger.due, ledger.sealed, address))
+            elif ledger.advanced:
+                ledger.progress = ledger.record.encode_progress()
+                advanced.append((ledger.due, ledger.progress, address))
+            ledger.changed = ledger.advanced = False
+        rows.execute(connection, _SEAL, resealed)
+        rows.execute(connection, _ADVANCE, advanced)
 
     def keep(self, locked: dict[int, Ledger]) -> None:
         self._kept |= locked
@@ -107,12 +118,15 @@ class Ledgers:
         connection.execute(schema.station.insert().values(id=1, site=self._digest))
         return True
 
-    def _open(self, address: int, sealed: bytes | None, due: int | None) -> Ledger:
+    def _open(
+        self, address: int, due: int | None, sealed: bytes | None, progress: bytes | None
+    ) -> Ledger:
         kept = self._kept.pop(address, None)
         if sealed is None:
             return Ledger(NodeRecord(), None, due)
-        if kept and kept.sealed == sealed:  # its salt is new at each change
-            return Ledger(kept.record, sealed, due)
+        if kept and kept.sealed == sealed and kept.progress == progress:  # each seal has a new salt
+            kept.due = due
+            return kept
         try:
             record = NodeRecord.decode(unseal(sealed, self._site.secret, address))
         except InputError as error:
@@ -121,7 +135,9 @@ class Ledgers:
                 log.error("%s needs a new epoch, since its ledger does not open: %s", node, error)
             self.damaged.add(address)
             return Ledger(NodeRecord(), None, due)
-        return Ledger(record, sealed, due)
+        if isinstance(progress, bytes):
+            record.restore_progress(progress)
+        return Ledger(record, sealed, due, progress)
 
     def _check_owner(self, connection: sql.Connection) -> None:
         """Any one row that opens will do."""

@@ -3,12 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sql
 from cryptography import x509
 
 from moteseal.certificates import parse_certificate
+from moteseal.certificates.resolver import SIGNERS_KEPT
 from moteseal.report import to_microseconds
 from moteseal.report.bundle import is_bundle
 from moteseal.station import schema
@@ -16,7 +18,7 @@ from moteseal.station.dating import Arrival, Dating
 from moteseal.station.messages import Receipt
 from moteseal.station.store import pruned
 from moteseal.station.store.batch import Batch
-from moteseal.station.store.rows import insert_each, insert_new
+from moteseal.station.store.rows import insert_each, insert_new, with_values
 from moteseal.station.trust import SignedFailure, SignedReport
 from moteseal.wire.receipts import Status
 
@@ -34,6 +36,7 @@ _LATEST = (
 _HIGHEST = sql.select(sql.func.max(schema.seen.c.counter)).where(
     *(schema.seen.c[name] == sql.bindparam(name) for name in ("node", "signer"))
 )
+_KNOWN = "SELECT digest FROM (VALUES {}) AS wanted JOIN certificates ON digest = column1"
 _DUPLICATE = Receipt(Status.DUPLICATE)
 
 
@@ -122,6 +125,9 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
+_certificate_digest = lru_cache(maxsize=SIGNERS_KEPT)(_digest)
+
+
 def _report_row(signed: SignedReport) -> dict[str, Any]:
     report = signed.report
     return {
@@ -131,7 +137,7 @@ def _report_row(signed: SignedReport) -> dict[str, Any]:
         "digest": signed.digest,
         "variant": b"",
         "time": None if report.time is None else to_microseconds(report.time),
-        "certificate": _digest(signed.certificate),
+        "certificate": _certificate_digest(signed.certificate),
     }
 
 
@@ -159,12 +165,14 @@ def _store_evidence(
     certificates: dict[bytes, bytes] = {}
     bundles = []
     for message, members in messages:
-        own = {_digest(signed.certificate): signed.certificate for signed in members}
+        own = {_certificate_digest(signed.certificate): signed.certificate for signed in members}
         certificates |= own
         if is_bundle(message):
             row = {"digest": _digest(message), "message": message, "certificates": b"".join(own)}
             bundles.append(row)
     insert_new(connection, schema.bundles, ["digest"], bundles)
+    for (digest,) in with_values(connection, _KNOWN, [(digest,) for digest in certificates]):
+        del certificates[digest]
     issuer = _digest(authority) if authority else None
     rows = [{"digest": key, "der": der, "authority": issuer} for key, der in certificates.items()]
     if rows and authority:

@@ -2,14 +2,14 @@
 the database's.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sql
 
-_ROWS_AT_ONCE = 500  # well within either database's limit on parameters
+_ROWS_AT_ONCE = 256  # well within either database's limit on parameters
 
 
 def execute(connection: sql.Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
@@ -19,14 +19,19 @@ def execute(connection: sql.Connection, statement: str, rows: list[tuple[Any, ..
 
 
 def with_values(
-    connection: sql.Connection, statement: str, rows: Sequence[tuple[Any, ...]]
+    connection: sql.Connection, statement: str, rows: Sequence[tuple[Any, ...]], *after: object
 ) -> list[Any]:
-    """Puts the rows where the statement has `VALUES {}`. Gives all that it returns."""
+    """Puts the rows where the statement has `VALUES {}`. Gives all that it returns.
+
+    `after` are for any parameters that follow.
+    """
     found: list[Any] = []
-    for at in range(0, len(rows), _ROWS_AT_ONCE):
-        part = rows[at : at + _ROWS_AT_ONCE]
+    at = 0
+    while left := len(rows) - at:
+        # A power of two, so that few statements are ever compiled.
+        part = rows[at : (at := at + min(1 << left.bit_length() - 1, _ROWS_AT_ONCE))]
         marks = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
-        values = tuple(chain.from_iterable(part))
+        values = (*chain.from_iterable(part), *after)
         result = connection.exec_driver_sql(_marked(connection, statement.format(marks)), values)
         found += result.all() if result.returns_rows else ()
     return found
@@ -34,8 +39,20 @@ def with_values(
 
 def append(connection: sql.Connection, table: sql.Table, rows: list[tuple[Any, ...]]) -> None:
     """A row has a value for each column but `id`."""
-    names = [column.name for column in table.columns if column.name != "id"]
-    with_values(connection, _insert(table, names), rows)
+    if rows:
+        names, rows = without_nulls(
+            [each.name for each in table.columns if each.name != "id"], rows
+        )
+        with_values(connection, _insert(table, names), rows)
+
+
+def without_nulls(
+    names: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """Leaves out the columns that no row has a value for. A null is slow to hand to SQLite."""
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    kept = {name: cells for name, cells in columns if cells != (None,) * len(cells)}
+    return list(kept), list(zip(*kept.values(), strict=True))
 
 
 def insert_new(
@@ -47,9 +64,9 @@ def insert_new(
     """Skips rows whose unique `key` is taken. Gives the first column of the others, by key."""
     if not (ordered := sorted(rows, key=itemgetter(*key))):
         return {}
-    names, returned = list(ordered[0]), ", ".join([table.columns[0].name, *key])
+    names, values = without_nulls(list(ordered[0]), list(map(_getter(list(ordered[0])), ordered)))
+    returned = ", ".join([table.columns[0].name, *key])
     statement = f"{_insert(table, names)} ON CONFLICT DO NOTHING RETURNING {returned}"
-    values = [tuple([row[name] for name in names]) for row in ordered]
     return {row[1:]: row[0] for row in with_values(connection, statement, values)}
 
 
@@ -60,11 +77,14 @@ def insert_each(
     rows: Mapping[int, Mapping[str, Any]],
 ) -> dict[int, int]:
     """The first column of each row that was new. Of several with one key, only the first is."""
-    first: dict[tuple[Any, ...], int] = {}
-    for at, row in rows.items():
-        first.setdefault(tuple([row[name] for name in key]), at)
+    key_of = _getter(key)
+    first = {key_of(rows[at]): at for at in reversed(list(rows))}
     inserted = insert_new(connection, table, key, (rows[at] for at in first.values()))
     return {first[found]: id_ for found, id_ in inserted.items()}
+
+
+def _getter(names: Sequence[str]) -> Callable[[Mapping[str, Any]], tuple[Any, ...]]:
+    return itemgetter(*names) if names[1:] else lambda row: (row[names[0]],)
 
 
 def _insert(table: sql.Table, names: Sequence[str]) -> str:

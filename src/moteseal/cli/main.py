@@ -25,6 +25,7 @@ from moteseal.cli import (
     signatures,
     simulate,
     station,
+    up,
     user,
 )
 from moteseal.errors import InputError, NotAuthenticError
@@ -38,6 +39,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(demo.demo)
+app.command()(up.up)
 app.command()(export_sources.export_sources)
 app.command()(bench.bench)
 app.command()(reproduce.reproduce)

@@ -158,6 +158,11 @@ class Aggregation:
                 witness=editions.witness_of(master, authority),
             )
 
+    @property
+    def revision(self) -> int:
+        """It rises whenever the fleet is changed through another `Fleet`, as by a command."""
+        return self._store.changes_by_others()
+
     def export_site(self, path: Path) -> Site:
         with files.locked(path.parent):  # or a slower export could replace a newer one
             old = self._recall(path)

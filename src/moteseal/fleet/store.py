@@ -29,6 +29,7 @@ class Store:
         self.directory = directory
         self.passphrase = passphrase
         self._database = Database(registry, SCHEMA)
+        self._own_changes = 0
         # A reader may not be allowed to write, and any other fault shows in what follows.
         with suppress(InputError, OSError):
             self._write_crl()
@@ -64,8 +65,13 @@ class Store:
             yield registry
             lineage.mark()
             connection.exec_driver_sql(f"PRAGMA user_version = {changes + 1}")
+        self._own_changes += 1
         lineage.witness(changes + 1)
         self._write_crl()
+
+    def changes_by_others(self) -> int:
+        with self.reading_any_copy() as registry:
+            return _changes(registry) - self._own_changes
 
     def adopt(self) -> None:
         """Takes a copy for the fleet itself, unless this machine knows of later changes."""

@@ -69,7 +69,8 @@ def _syntax_error(path: Path, lines: Sequence[str], message: str) -> InputError:
         return line_error(path, line, "this key or section is given twice")
     statement = lines[line - 1].partition("#")[0]
     advice = next((f"; {text}" for pattern, text in _ADVICE if pattern.search(statement)), "")
-    return line_error(path, line, f"{quoted(statement.strip())} is not valid TOML{advice}")
+    shown = re.sub("://.*", "://...", statement.strip())  # the rest of a URL may be a secret
+    return line_error(path, line, f"{quoted(shown)} is not valid TOML{advice}")
 
 
 def _merge(path: Path, table: Table, written: Table, section: str) -> None:

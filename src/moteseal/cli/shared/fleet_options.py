@@ -59,7 +59,9 @@ def some(names: list[str]) -> str:
 
 def remind_of_site(fleet: "Fleet") -> None:
     if fleet.aggregation.exported:
-        print_note("for a station to follow, run `moteseal fleet export-site`")
+        print_note(
+            "`moteseal up` follows by itself; for another station, run `moteseal fleet export-site`"
+        )
 
 
 def warn_of_stale_crl(fleet: "Fleet") -> None:

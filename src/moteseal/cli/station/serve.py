@@ -39,6 +39,10 @@ def station(
             help="For signed reports: a key server, a fleet, or exported certificates.",
         ),
     ] = None,
+    keep_days: Annotated[
+        int | None,
+        Option(metavar="DAYS", help="Prune what is older. [default: nothing is ever deleted]"),
+    ] = None,
     insecure: Insecure = False,
     host: Annotated[str, Option(help="The address for CoAP.")] = defaults.HOST,
     coap_port: Port = defaults.COAP_PORT,
@@ -115,4 +119,4 @@ def station(
             alerting=Alerting(webhook, low_battery),
         )
         show_log()
-        serve(site, database, keys, doors, announce, insecure=insecure)
+        serve(site, database, keys, doors, announce, insecure=insecure, keep_days=keep_days)

@@ -1,0 +1,1 @@
+"""`moteseal up`: a whole site in one process. See docs/operating/up.md."""

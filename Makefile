@@ -10,7 +10,7 @@ ARM_PACKAGES := gcc-arm-none-eabi libunicorn-dev qemu-system-arm
 MSP430_PACKAGES := clang-19 lld-19 mspdebug
 RISCV_PACKAGES := gcc-riscv64-unknown-elf
 TEST_PACKAGES := clang-format-19 clang-tidy-19 libcoap3-bin curl openssl openssh-client valgrind \
-	mosquitto postgresql pari-gp g++ arduino-builder arduino-core-avr libclang-rt-19-dev faketime \
+	mosquitto postgresql pari-gp g++ arduino-builder arduino-core-avr libclang-rt-19-dev faketime systemd \
 	chromium chromium-driver
 
 # One more than the cores, since many tests wait for a server or a timer.

@@ -47,7 +47,7 @@ class Post:
                 break
         answer, options.block1 = b"", None
         while reply.opt.content_format == aiocoap.ContentFormat.JSON:
-            answer, block = answer + reply.payload, reply.opt.block2
+            answer, block = answer + bytes(reply.payload), reply.opt.block2
             if not (block and block.more and reply.payload and len(answer) < _MAX_ANSWER_SIZE):
                 return answer
             options.block2 = block.block_number + 1, False, block.size_exponent

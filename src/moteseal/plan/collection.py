@@ -8,11 +8,14 @@ from itertools import count
 from math import ceil
 
 from moteseal.aggregate.channels import Channel
+from moteseal.command import wire
 from moteseal.native import lib
 from moteseal.plan.hardware import Hardware
 from moteseal.plan.pace import Pace, Stream
 from moteseal.plan.scenario import Scenario
 from moteseal.simulate.chance import stream
+from moteseal.simulate.command.keys import EPOCH
+from moteseal.simulate.command.modes import PAYLOAD
 from moteseal.simulate.mesh.base import Base
 from moteseal.simulate.mesh.fleet import SimulatedFleet
 from moteseal.simulate.mesh.network import Network, Row
@@ -26,6 +29,8 @@ _IDLE_S = 7 * 3600.0  # for three of those beacons from each node
 _ROUNDS = 32  # the fewest that are measured: enough for two statuses
 _MOST_ROUNDS = 512
 _PATIENCE_ROUNDS = 128  # beyond a row's usual wait, after which it counts as lost
+_FLOOD_S = 120.0  # for which readings go on afterwards, so that a command meets them
+_LIFETIME_S = 3600  # of that command
 _BYTES = {False: ("packets", "aggregates", "singles"), True: ("reports",)}  # by `signed`
 
 
@@ -45,6 +50,7 @@ class Carried:
     bytes_per_s: float
     arrivals: dict[str, Arrivals]
     unit_seconds: list[float]  # at which the work was charged
+    command_s: list[float | None] | None = None  # when each obeyed a solo command amid the readings
 
 
 def carry(scenario: Scenario, pace: Pace, seed: int) -> Carried:
@@ -112,11 +118,12 @@ class _Run:
         lead = ceil(min(cycle_s / period_s, _MOST_ROUNDS / 2))
         rounds = max(_ROUNDS, 2 * lead)
         start_s = (ceil(network.now_s / period_s) + 1) * period_s
-        kinds = self._give_rows(start_s, lead, lead + rounds)
+        kinds = self._give_rows(start_s, lead, lead + rounds + ceil(_FLOOD_S / period_s))
         network.run(start_s + lead * period_s)
         carried, bytes_per_s = self._measure(rounds * period_s)
         # Later rows were taken only to keep the load steady, and are not waited for.
         last_s = max(network.now_s - wait_s, start_s + lead * period_s)
+        command_s = self._flood() if network.settings.command_mode else None
         deadline_s = network.now_s + wait_s + _PATIENCE_ROUNDS * period_s
         delays = self._delays(kinds, last_s)
         while any(None in own for own in delays.values()) and network.now_s < deadline_s:
@@ -130,7 +137,18 @@ class _Run:
             )
             for each in pace.streams
         }
-        return replace(carried, arrivals=arrivals)
+        return replace(carried, arrivals=arrivals, command_s=command_s)
+
+    def _flood(self) -> list[float | None]:
+        network = self._network
+        network.run(network.now_s + self._chance.uniform(0, min(self._period_s, _FLOOD_S / 2)))
+        sent_s, clock = network.now_s, EPOCH + int(network.now_s)
+        user = network.fleet.command_keys.user_until(clock + _LIFETIME_S)
+        self._station.flood(wire.build_command(user, clock, clock + _LIFETIME_S, PAYLOAD))
+        while len(network.obeyed) < len(self._nodes) and network.now_s < sent_s + _LIFETIME_S:
+            network.run(network.now_s + _FLOOD_S / 4)
+        delays_s = {obeyed.node: obeyed.at_s - sent_s for obeyed in network.obeyed}
+        return [delays_s.get(node) for node in self._nodes]
 
     def _measure(self, length_s: float) -> tuple[Carried, dict[str, float]]:
         """Also gives the bytes of each kind in a second."""

@@ -21,9 +21,14 @@ class Probe:
 
 @dataclass(frozen=True)
 class Flooded:
-    arrivals: Arrivals
     arrivals_s: list[float | None]  # by node
+    bytes_on_air: float
     usages: list[Usage]  # what the command and its repeats added to each node's
+
+    @property
+    def arrivals(self) -> Arrivals:
+        delays_s = [delay for delay in self.arrivals_s if delay is not None]
+        return Arrivals(len(self.arrivals_s), delays_s, self.bytes_on_air)
 
 
 def measure(scenario: Scenario, probe: Probe) -> Carried | Flooded:
@@ -53,10 +58,8 @@ def flood_settings(scenario: Scenario, mode: str, seed: int) -> FloodSettings:
 
 def _flooded(result: FloodResult, hardware: Hardware) -> Flooded:
     seconds = (node.seconds_to_end for node in result.per_node)
-    arrivals_s = [node.latency_s for node in result.per_node]
-    delays_s = [delay for delay in arrivals_s if delay is not None]
     return Flooded(
-        Arrivals(result.nodes, delays_s, result.traffic["bytes_sent"]),
-        arrivals_s,
+        [node.latency_s for node in result.per_node],
+        result.traffic["bytes_sent"],
         [hardware.busy(own["transmit"], own["receive"], own["active"]) for own in seconds],
     )

@@ -1,7 +1,7 @@
 """One option's life in one scenario, from its probes, over some seeds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from moteseal.plan.collection import SHORTEST_ROUND_S, Arrivals, Carried
@@ -97,10 +97,12 @@ def _run(study: Study, seed: int, measured: Measured, drain: Drain) -> _Run:
         # Beacons are so rare that the time measured may have had none.
         unseen_s = max(0.0, at_rest.seconds["beacons"] - own.seconds["beacons"])
         usages.append(own + hardware.busy(unseen_s, 0.0, 0.0))
+    if flood and carried.command_s and study.option.command_mode == "solo":
+        flood = replace(flood, arrivals_s=carried.command_s)
     if flood and scenario.commands:
         rate = 1 / scenario.commands.every_s
         usages = [own + each * rate for own, each in zip(usages, flood.usages, strict=True)]
-        bytes_per_s += flood.arrivals.bytes_on_air * rate
+        bytes_per_s += flood.bytes_on_air * rate
     by_state_w = []
     for usage in usages:
         # One that has too much to do never rests.

@@ -8,7 +8,7 @@ from moteseal.simulate.chance import stream
 from moteseal.simulate.command import attackers
 from moteseal.simulate.command.choice import choose_mode
 from moteseal.simulate.command.mesh import CommandMesh
-from moteseal.simulate.command.modes import PAYLOAD, Message
+from moteseal.simulate.command.modes import EARLIER_PAYLOAD, PAYLOAD, Message
 from moteseal.simulate.command.result import FloodedNode, FloodResult
 from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.command.states import STATES, joules_by_state, seconds_by_state
@@ -134,6 +134,8 @@ class _Flood:
 
     def _note_delivery(self, obeyed: Obeyed) -> None:
         node = obeyed.node
+        if obeyed.payload == EARLIER_PAYLOAD:
+            return
         if obeyed.payload != PAYLOAD:
             if node not in self.fooled:
                 self.fooled.add(node)

@@ -22,10 +22,13 @@ class Keys:
         self.network_id = chance.randbytes(wire.NETWORK_ID_SIZE)
         self.master = random_secret(curve, chance)
         self.table = ffi.from_buffer("uint8_t[]", ibs.make_table(self.master.public_key, speed))
-        self.user = ibs.issue(self.master, wire.identity(self.network_id, SIGNER, EXPIRY))
+        self.user = self.user_until(EXPIRY)
         self.pairwise = _pairwise_keys(topology, chance)
         """For each node, the key that it shares with each neighbour."""
         self._chance = chance
+
+    def user_until(self, expiry: int) -> ibs.UserKey:
+        return ibs.issue(self.master, wire.identity(self.network_id, SIGNER, expiry))
 
     def identity(self, node: int) -> bytes:
         secret = (1 + self._chance.getrandbits(255)).to_bytes(32)

@@ -15,6 +15,7 @@
  *
  * With SENSOR_COMMANDS defined, a mote takes commands, as a host always can:
  *
+ *   SENSOR_VERBS            bit v is set if the actuator tells verb v from the others
  *   SENSOR_COMMAND_QUEUE    frames that wait to be verified or relayed
  *   SENSOR_COMMAND_KEYS     signers whose keys are cached
  *   SENSOR_COMMAND_SUSPECTS link addresses whose failures are counted
@@ -67,6 +68,14 @@
 
 #ifndef SENSOR_MESSAGE_SIZE
 #define SENSOR_MESSAGE_SIZE BY_PRESET(104, 120, 160, 1152)
+#endif
+
+#ifndef SENSOR_VERBS
+#ifdef PORT_RAM_SIZE
+#define SENSOR_VERBS 1U
+#else
+#define SENSOR_VERBS 0xffffU /* the native node only shows what it gets */
+#endif
 #endif
 
 #ifndef SENSOR_COMMAND_QUEUE

@@ -33,6 +33,8 @@ SENSOR_OWN_FRAME void commands_start(sensor_commands *self, sensor *node, const 
     self->clockless = true;
 #endif
     config->clockless = self->clockless;
+    config->verbs = SENSOR_VERBS;
+    config->ahead_s = 0; /* the clock is the samples', which may be old */
 #ifdef SENSOR_VOUCHED
     config->hints = self->hints;
     const moteseal_command_mode *mode = moteseal_p256_command_vouched();
@@ -102,6 +104,10 @@ moteseal_command_verdict commands_receive(sensor_commands *self, const uint8_t *
     moteseal_command_verdict verdict =
         moteseal_command_receive(&self->protocol, frame, size, sender, &now);
     self->wait_ms = 0;
+    if (verdict ==
+        MOTESEAL_COMMAND_ACCEPTED) { /* a chunk, which must leave before the next comes */
+        (void)work(self, NULL, 0);
+    }
     return verdict == MOTESEAL_COMMAND_QUEUED ? work(self, frame, size) : verdict;
 }
 

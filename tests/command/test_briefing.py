@@ -96,7 +96,7 @@ def test_with_a_ledger_that_was_not_erased_the_later_of_each_holds(newer):
 @everywhere
 @pytest.mark.parametrize(
     ("content", "status"),
-    [(briefing()[:-1] + b"?", "STORAGE_FAILED"), (briefing(version=2), "UNKNOWN_VERSION")],
+    [(briefing()[:-1] + b"?", "STORAGE_FAILED"), (briefing(version=3), "UNKNOWN_VERSION")],
     ids=["damaged", "newer"],
 )
 def test_one_that_cannot_be_read_stops_commands(place, content, status):

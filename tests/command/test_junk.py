@@ -31,6 +31,22 @@ def test_junk_costs_bounded_work_and_writes_no_ledger(senders):
     assert set(node.storage.cells[320:]) == {0xFF}
 
 
+def test_true_commands_spend_no_budget():
+    node = Node(FLEET)
+    frames = [FLEET.command(counter) for counter in range(1, 21)]
+    frames += [FLEET.addressed(counter, to=2) for counter in range(21, 41)]
+    assert [node.hear(frame) for frame in frames] == ["ACCEPTED"] * 20 + ["RELAYED"] * 20
+    assert node.state.tokens == node.config.burst
+
+
+def test_a_relay_that_hears_true_commands_in_a_circle_does_bounded_work():
+    node = Node(FLEET)
+    frames = [FLEET.addressed(counter, to=2) for counter in range(1, 11)]
+    for frame in frames * 10:
+        node.hear(frame)
+    assert node.verdicts == ["RELAYED"] * (10 + 12)
+
+
 def test_a_frame_that_failed_is_not_verified_again():
     node = Node(FLEET)
     forged = junk(REAL, random.Random(1))
@@ -92,7 +108,7 @@ def test_calls_for_help_get_a_bounded_number_of_endorsed_copies():
     node = Node(FLEET, neighbours=neighbours, repeats=0)
     node.hear(REAL)
     for _ in range(200):
-        node.hear(beacon(0, crowded=True))
+        node.hear(beacon(0, crowded=True, trail=[REAL]))
         node.run(1000)
     answer = [attestation(1, neighbours[:10], REAL), attestation(1, neighbours[10:], REAL), REAL]
     assert node.sent == [REAL] + answer * 6

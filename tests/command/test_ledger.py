@@ -1,34 +1,27 @@
-"""Counters and revocations outlive reboots, power cuts and a full table."""
+"""The window and revocations outlive reboots, power cuts and upgrades."""
 
 import itertools
+import random
 import struct
 import zlib
+from contextlib import suppress
 
 import pytest
 
-from support.commands import LATER, NETWORK_ID, NEVER, Fleet, Node, beacon, provisioning
+from support.commands import LATER, NETWORK_ID, NEVER, Fleet, Node, answer, beacon, provisioning
 from support.motes import Mote, RefusedError, Storage, tears
 
 pytestmark = pytest.mark.host_c
 
 FLEET = Fleet()
-USERS = 11
 CHIPS = {"eeprom": (1344, 0), "flash": (5 * 512, 512)}
 every_chip = pytest.mark.parametrize("chip", CHIPS)
-
-
-def full_node():
-    """Signer n has a key that expires at 1000 n."""
-    node = Node(FLEET, burst=255)
-    for signer in range(1, USERS + 1):
-        assert node.hear(FLEET.command(signer=signer, key_expiry=1000 * signer)) == "ACCEPTED"
-    return node
 
 
 @every_chip
 def test_a_replay_fails_after_a_reboot_and_after_65536_seconds(chip):
     node = Node(FLEET, storage=Storage(*CHIPS[chip]))
-    node.now.clock = 1000
+    node.now.clock = 65_537
     old, frame = FLEET.command(1), FLEET.command(65_537)
     assert [node.hear(old), node.hear(frame)] == ["ACCEPTED"] * 2
     node.run(65_536_000)
@@ -65,42 +58,79 @@ def test_a_power_cut_at_any_write_loses_nothing_that_was_acted_on(chip, earlier,
     assert node.reboot().hear(frame) == "REPLAYED"
 
 
-def test_a_full_table_refuses_new_signers_but_not_the_fleet():
-    node = full_node().reboot()
-    assert node.hear(FLEET.command(signer=50)) == "NO_ROOM"
-    for signer in range(1, USERS + 1):
-        assert node.hear(FLEET.command(signer=signer, key_expiry=1000 * signer)) == "REPLAYED"
-    assert node.hear(FLEET.command(2, signer=3, key_expiry=3000)) == "ACCEPTED"
-    assert node.hear(FLEET.command(signer=0, key_expiry=NEVER)) == "ACCEPTED"
-    assert node.hear(FLEET.revocation(1)) == "ACCEPTED"
-    assert node.hear(FLEET.command(signer=50)) == "NO_ROOM"
+@every_chip
+def test_a_power_cut_at_any_write_never_has_a_command_obeyed_twice_or_falsely_answered(chip):
+    """The window is full, so each command also moves the floor."""
+    before = Node(FLEET, storage=Storage(*CHIPS[chip]), answers=True)
+    olds = [FLEET.addressed(n, signer=n, to=1) for n in range(1, 17)]
+    for old in olds:
+        before.hear(old)
+    frame, outcomes = FLEET.addressed(20, to=1), set()
+    for steps, tear in zip(itertools.count(), itertools.cycle(tears(3))):
+        node = Node(FLEET, storage=before.storage.copy(), answers=True)
+        node.result = 7
+        node.storage.cut_power(steps, tear)
+        with suppress(RefusedError):
+            node.hear(frame)
+            break
+        assert node.answers == []
+        last = node.reboot().last_answer()
+        outcomes.add((last, len(node.delivered)))
+        assert {node.receive(old) for old in olds} == {"REPLAYED"}
+        assert node.receive(frame) == ("QUEUED" if last == answer(olds[-1]) else "REPLAYED")
+        assert not node.storage.violations
+    cut, acted = answer(frame, outcome=1), answer(frame, result=7)
+    assert {(answer(olds[-1]), 0), (cut, 0), (cut, 1), (acted, 1)} == outcomes
+    assert node.answers == [acted] == [node.reboot().last_answer()]
 
 
-def test_an_entry_that_the_clock_frees_stays_refused_without_the_clock():
-    node = full_node()
-    node.now.clock = 2500
-    assert node.hear(FLEET.command(signer=50)) == "ACCEPTED"
-    node.now.clock = 0
-    assert node.reboot().hear(FLEET.command(signer=1, key_expiry=1000)) == "EXPIRED"
-    assert node.hear(FLEET.command(signer=2, key_expiry=2000)) == "REPLAYED"
-    assert node.hear(FLEET.command(signer=51)) == "NO_ROOM"
+def test_any_number_of_users_is_obeyed_once_each():
+    node = Node(FLEET)
+    frames = [FLEET.command(signer, signer=signer) for signer in range(1, 41)]
+    assert {node.hear(frame) for frame in frames} == {"ACCEPTED"}
+    assert {node.reboot().hear(frame) for frame in frames} == {"REPLAYED"}
+    assert node.hear(FLEET.command(24, signer=99)) == "REPLAYED"
+    assert node.hear(FLEET.command(25, signer=99)) == "ACCEPTED"
 
 
-def test_a_horizon_frees_entries_without_a_clock_and_never_goes_back():
-    node = full_node()
+def test_in_any_order_nothing_is_obeyed_twice_and_only_what_is_overtaken_is_lost():
+    rng = random.Random(1)
+    frames = {(at, n): FLEET.command(at, signer=n) for at in range(1, 31) for n in (1, 2, 258)}
+    node, obeyed = Node(FLEET), []
+    for step in range(400):
+        at, signer = min(max(step // 10 + rng.randrange(-8, 4), 1), 30), rng.choice([1, 1, 2, 258])
+        later = [other for time, other in obeyed if time >= at]
+        if node.hear(frames[at, signer]) == "ACCEPTED":
+            assert (at, signer) not in obeyed
+            obeyed.append((at, signer))
+        else:
+            assert (at, signer) in obeyed or len(later) >= 12
+        if rng.random() < 0.3:
+            node.reboot()
+    assert len(obeyed) > 60
+
+
+def test_one_key_cannot_shut_the_others_out_with_times_to_come():
+    node = Node(FLEET)
+    frames = [FLEET.command(LATER - 40 + n) for n in range(40)]
+    assert {node.hear(frame) for frame in frames} == {"ACCEPTED"}
+    assert {node.hear(FLEET.command(n, signer=2)) for n in range(1, 21)} == {"ACCEPTED"}
+    assert {node.reboot().hear(frame) for frame in frames} == {"REPLAYED"}
+    assert node.hear(FLEET.command(LATER)) == "EXPIRED"
+
+
+def test_a_node_with_a_clock_refuses_times_to_come():
+    node = Node(FLEET)
+    node.now.clock = 1000
+    assert [node.hear(FLEET.command(at)) for at in (1301, 1300)] == ["EARLY", "ACCEPTED"]
+
+
+def test_a_horizon_ends_keys_without_a_clock_and_never_goes_back():
+    node = Node(FLEET)
     node.hear(FLEET.revocation(1, horizon=1000))
     node.hear(FLEET.revocation(2, horizon=0))
-    assert node.hear(FLEET.command(signer=50)) == "ACCEPTED"
-    assert node.hear(FLEET.command(signer=51)) == "NO_ROOM"
-    assert node.reboot().hear(FLEET.command(signer=1, key_expiry=1000)) == "EXPIRED"
-
-
-def test_a_revocation_frees_its_entry_and_harms_no_other_key():
-    node = full_node()
-    node.hear(FLEET.revocation(1, b"\x09"))
-    assert node.hear(FLEET.command(signer=50)) == "ACCEPTED"
-    assert node.hear(FLEET.command(signer=9, key_expiry=9000)) == "REVOKED"
-    assert node.hear(FLEET.command(2, signer=1, key_expiry=1000)) == "ACCEPTED"
+    assert node.reboot().hear(FLEET.command(key_expiry=1000)) == "EXPIRED"
+    assert node.hear(FLEET.command(key_expiry=1001)) == "ACCEPTED"
 
 
 @pytest.mark.parametrize("mode", ["solo", "vouched"])
@@ -174,9 +204,10 @@ def inverted(value):
     return bytes(byte ^ 0xFF for byte in value)
 
 
-def stored_ledger(version=1, head=bytes(10)):
-    value = NETWORK_ID[:8] + struct.pack(">I", 77) + head + struct.pack(">HII", 1, LATER, 5)
-    body = bytes([version, 0, 0, 1]) + inverted(value + bytes(100) + FLEET.revocation(3, b"\2", 77))
+def stored_ledger(version=1, head=bytes(10), users=((1, LATER, 5),)):
+    table = b"".join(struct.pack(">HII", *user) for user in users).ljust(110, b"\0")
+    value = NETWORK_ID[:8] + struct.pack(">I", 77) + head + table
+    body = bytes([version, 0, 0, 1]) + inverted(value + FLEET.revocation(3, b"\2", 77))
     return body + zlib.crc32(body).to_bytes(4)
 
 
@@ -186,20 +217,36 @@ def test_storage_holds_what_the_manual_says(chip, start):
     assert mote.start().take() == 0
     node = Node(FLEET, storage=mote.storage)
     node.hear(FLEET.revocation(3, b"\2", 77))
-    first = stored_ledger()[:16] + inverted(b"\2" + bytes(119)) + stored_ledger()[136:-4]
+    first = stored_ledger()[:16] + inverted(b"\3" + bytes(119)) + stored_ledger()[136:-4]
     for bank in (start, start + 512):
         assert node.storage.cells[bank : bank + 252] == first
     assert node.storage.cells[116:120] == bytes(4)
     assert mote.start().take() == 256
 
 
-def test_stored_ledgers_are_read_and_newer_or_lost_ones_refused():
-    def node_with(slot, **settings):
-        storage = Storage(*CHIPS["flash"])
-        storage.cells[116:120] = bytes(4)
-        storage.cells[1536:1792] = storage.cells[2048:2304] = slot
-        return Node(FLEET, storage=storage, **settings)
+def node_with(slot, **settings):
+    storage = Storage(*CHIPS["flash"])
+    storage.cells[116:120] = bytes(4)
+    storage.cells[1536:1792] = storage.cells[2048:2304] = slot
+    return Node(FLEET, storage=storage, **settings)
 
+
+@pytest.mark.parametrize("count", [1, 11])
+def test_a_table_of_counters_goes_on_refusing_all_that_it_did(count):
+    """Signer 3's clock was years ahead, and each signer has had a key that expires earlier."""
+    users = [(n, LATER, LATER - 9 if n == 3 else 100 * n) for n in range(3, 3 + count)]
+    node = node_with(stored_ledger(head=struct.pack(">HII", 0x200, 0, 50), users=users))
+    refused = [FLEET.command(50, signer=0, key_expiry=NEVER)]
+    for signer, expiry, counter in users:
+        refused += [FLEET.command(at, signer=signer) for at in (1, counter)]
+        refused.append(FLEET.command(counter + 1, signer=signer, key_expiry=expiry - 1))
+    for at in range(2000, 2020):
+        assert {node.receive(frame) for frame in refused} == {"REPLAYED"}
+        assert node.hear(FLEET.command(at, signer=4 + at % 3)) == "ACCEPTED"
+        node.reboot()
+
+
+def test_stored_ledgers_are_read_and_newer_or_lost_ones_refused():
     frames = [FLEET.command(5), FLEET.command(signer=2), FLEET.command(signer=3, key_expiry=77)]
     node = node_with(stored_ledger())
     assert [node.receive(frame) for frame in frames] == ["REPLAYED", "REVOKED", "EXPIRED"]
@@ -208,7 +255,7 @@ def test_stored_ledgers_are_read_and_newer_or_lost_ones_refused():
     with pytest.raises(RefusedError, match="UNKNOWN_VERSION"):
         node_with(stored_ledger(version=2))
     with pytest.raises(RefusedError, match="UNKNOWN_VERSION"):
-        node_with(stored_ledger(head=b"\3" + bytes(9)))
+        node_with(stored_ledger(head=b"\4" + bytes(9)))
     commanded = node_with(stored_ledger(head=struct.pack(">HII", 0, NEVER, 8)))
     own = [FLEET.command(counter, signer=0, key_expiry=NEVER) for counter in (8, 9)]
     assert [commanded.receive(frame) for frame in own] == ["REPLAYED", "QUEUED"]

@@ -93,11 +93,11 @@ def test_a_command_that_expires_in_the_queue_is_dropped():
     assert (node.verdicts, node.multiplications()) == (["EXPIRED"], {})
 
 
-def test_a_renewed_key_counts_afresh_and_displaces_the_old():
+def test_a_renewed_key_is_the_same_signer():
     node = Node(FLEET)
-    assert node.hear(FLEET.command(NEVER)) == "ACCEPTED"
+    assert node.hear(FLEET.command(5)) == "ACCEPTED"
     assert node.hear(FLEET.command(1, key_expiry=LATER + 1)) == "ACCEPTED"
-    assert node.hear(FLEET.command(NEVER)) == "REPLAYED"
+    assert node.reboot().hear(FLEET.command(5, key_expiry=LATER + 1)) == "REPLAYED"
 
 
 def test_queued_commands_of_one_signer_are_obeyed_in_order():
@@ -114,12 +114,12 @@ def test_repeats_and_beacons_go_on_when_the_time_wraps():
     frame = FLEET.command()
     node.reboot().hear(frame)
     node.run(9000)
-    assert node.sent == [beacon(0), frame, frame, beacon(0), frame]
+    assert node.sent == [beacon(0), frame, frame, beacon(0, trail=[frame]), frame]
 
 
 def test_another_protocols_frame_is_not_a_later_version():
     node = Node(FLEET)
-    verdicts = [node.receive(bytes([first]) + bytes(30)) for first in (0x20, 0x3F, 0x40, 0x51)]
+    verdicts = [node.receive(bytes([first]) + bytes(30)) for first in (0x30, 0x3F, 0x40, 0x51)]
     assert verdicts == ["TOO_NEW", "TOO_NEW", "MALFORMED", "MALFORMED"]
 
 
@@ -129,10 +129,12 @@ def test_seeded_junk_is_never_obeyed_or_relayed(mode):
     node = Node(FLEET, mode, neighbours=[2, 3], refill_ms=500)
     verdicts = set()
     for _ in range(4000):
-        frame = bytes([rng.choice([*range(0x10, 0x18), 0x11, 0x21])]) + rng.randbytes(127)
+        frame = bytes(
+            [rng.choice([*range(0x10, 0x18), 0x11, *range(0x21, 0x25), 0x31])]
+        ) + rng.randbytes(127)
         verdicts.add(node.receive(frame[: rng.randrange(128)], rng.randrange(8)))
         node.run(rng.randrange(100))
-    assert verdicts - {"BUSY"} == {"MALFORMED", "TOO_NEW", "NOTED", "QUEUED"}
+    assert verdicts - {"BUSY"} == {"MALFORMED", "TOO_NEW", "NOTED", "QUEUED", "EXPIRED"}
     assert set(node.verdicts) == {"FORGED"}
     assert {frame[0] for frame in node.sent} == {0x13}
     assert not node.delivered
@@ -144,11 +146,12 @@ def test_seeded_junk_is_never_obeyed_or_relayed(mode):
         ({"queue_size": 0}, "BAD_INPUT"),
         ({"burst": 0}, "BAD_INPUT"),
         ({"refill_ms": 0}, "BAD_INPUT"),
+        ({"want_ms": 0}, "BAD_INPUT"),
         ({"repeats": 9}, "BAD_INPUT"),
         ({"alpha_ms": 2**30}, "BAD_INPUT"),
         ({"repeat_ms": 2**22}, "BAD_INPUT"),
         ({"image": b"\xff" * 34}, "NOT_PROVISIONED"),
-        ({"image": b"\3" + provisioning(1, [])[1:]}, "UNKNOWN_VERSION"),
+        ({"image": b"\4" + provisioning(1, [])[1:]}, "UNKNOWN_VERSION"),
         ({"image": provisioning(1, [])[:-5] + bytes(5)}, "STORAGE_FAILED"),
         ({"storage": Storage(1343)}, "NO_ROOM"),
         ({"storage": Storage(4 * 512, 512)}, "NO_ROOM"),

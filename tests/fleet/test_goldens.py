@@ -5,11 +5,13 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
+from moteseal.command.terms import UNLIMITED
 from moteseal.fleet import Fleet
 from moteseal.mesh.site import load_site
 from support.backups import PASSPHRASE
@@ -53,7 +55,9 @@ def check_contents(fleet):
     assert len(fleet.refresh_crl()) == 1
     users = [(user.name, user.signer, bool(user.revoked_at)) for user in fleet.users.all()]
     assert users == [("alice", 1, False), ("bob", 2, True)]
-    assert fleet.network.provisioning("a").image() == PROVISIONING
+    provisioning = fleet.network.provisioning("a")
+    assert (replace(provisioning, cluster=None).image(), provisioning.cluster) == (PROVISIONING, 1)
+    assert {user.limits for user in fleet.users.all()} == {UNLIMITED}
     assert fleet.network.check_report(FAILURE_REPORT).replayed
     site, exported = fleet.aggregation.site(), load_site(HERE / "site_1.json")
     for part in ("secret", "ca", "schedules", "pan", "network_key"):

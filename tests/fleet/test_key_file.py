@@ -1,10 +1,12 @@
 """A user's key file, and the counters with which the key signs."""
 
 import hashlib
+import json
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
+from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -13,6 +15,7 @@ from moteseal.command import wire
 from moteseal.command.counters import take_counter
 from moteseal.command.key_file import encrypt_key, load_user_key
 from moteseal.command.signing import sign_command
+from moteseal.command.terms import UNLIMITED, Limits, Target
 from moteseal.errors import InputError
 
 PHRASE = b"test only"
@@ -47,14 +50,26 @@ def never_asked():
 def test_a_key_file_of_version_1(load):
     key = load(GOLDEN)
     assert (key.signer, key.secret) == (GOLDEN[48:96], SECRET)
+    assert (key.limits, key.authority, key.network_id) == (UNLIMITED, None, GOLDEN[48:58])
+
+
+def test_a_key_file_of_version_2(load):
+    golden = Path(__file__).with_name("user_2.key").read_bytes()
+    key = load(golden)
+    assert (key.secret, key.limits, key.scope_name) == (SECRET, Limits(2, Target(7)), "pump")
+    assert (key.authority, key.right_names) == (b"DER", {"general": 0, "valve": 1})
+    with pytest.raises(InputError, match="was altered"):
+        load(golden.replace(b'"rights":2', b'"rights":3'))
 
 
 @pytest.mark.usefixtures("full_stretching")
 def test_new_files_follow_the_documented_format_with_fresh_salts(load):
     first, second = encrypt_key(load(GOLDEN), PHRASE), encrypt_key(load(GOLDEN), PHRASE, cost=14)
-    assert first[:20] == b"moteseal user key\n\1\x11"
+    assert first[:20] == b"moteseal user key\n\2\x11"
     key = hashlib.scrypt(PHRASE, salt=first[20:36], n=2**17, r=8, p=1, maxmem=2**28, dklen=32)
-    assert AESGCM(key).decrypt(first[36:48], first[96:], first[:96]) == SECRET
+    assert AESGCM(key).decrypt(first[36:48], first[-48:], first[:-48]) == SECRET
+    assert int.from_bytes(first[96:100]) == len(first) - 148
+    assert json.loads(first[100:-48])["rights"] == 0xFFFF
     assert first[20:36] != second[20:36]
     assert first[36:48] != second[36:48]
 
@@ -78,8 +93,9 @@ def test_malformed_files_cost_no_prompt_and_no_work(load):
         (GOLDEN + b"\n", "damaged"),
         (changed(0, 0), "not a user's key"),
         (changed(VERSION, 0), "damaged"),
-        (changed(VERSION, 2) + bytes(99), "version 2.*upgrade moteseal"),
-        (bytes(100_000), "larger than"),
+        (changed(VERSION, 2), "damaged"),
+        (changed(VERSION, 3) + bytes(99), "version 3.*upgrade moteseal"),
+        (bytes(5_000_000), "larger than"),
     ]
     for content, cause in cases:
         with pytest.raises(InputError, match=cause):

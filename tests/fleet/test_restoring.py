@@ -195,10 +195,9 @@ def test_a_node_obeys_no_key_from_before_a_restore(fleet, restore, set_day):
     )
 
     def obeys(key, counter):
-        node.run(60_000)  # or its budget of verifications runs out
         return node.hear(wire.build_command(key, counter, wire.NEVER, b"")) == "ACCEPTED"
 
-    assert all(obeys(key, 1) for key in keys)
+    assert all(obeys(key, counter) for counter, key in enumerate(keys, 1))
     assert node.hear(fleet.users.revoke("bob")) == "ACCEPTED"
     for day in (1, 2):
         set_day(day)
@@ -206,11 +205,11 @@ def test_a_node_obeys_no_key_from_before_a_restore(fleet, restore, set_day):
         assert [user.status for user in users.all()] == ["expired"]
         assert node.hear(users.revocation()) == "ACCEPTED"
         new = [users.renew("alice", days=1), users.issue("carol", days=1)]  # with bob's number
-        assert not any(obeys(key, 9) for key in keys)
-        assert all(obeys(key, 1) for key in new)
+        assert not any(obeys(key, 99) for key in keys)
+        assert all(obeys(key, 10 * day) for key in new)
         keys += new
     assert node.hear(users.revoke("carol")) == "ACCEPTED"
-    assert [obeys(key, 2) for key in new] == [True, False]
+    assert [obeys(key, 30) for key in new] == [True, False]
 
 
 def test_a_site_brings_back_later_rounds_and_revocations(fleet, restore):

@@ -58,7 +58,7 @@ def test_the_model_agrees_on_what_the_command_line_signs(fleet):
     assert stat.S_IMODE(Path("old.key").stat().st_mode) == 0o600
     (user,) = json.loads(run("user list --json"))
     assert (user["user"], user["signer"], user["status"]) == ("alice", 1, "revoked")
-    assert run("user list").split()[4:] == ["alice", "1", "revoked", user["expires"][:10]]
+    assert run("user list").split()[6:10] == ["alice", "1", "revoked", user["expires"][:10]]
 
 
 @pytest.mark.usefixtures("alice")
@@ -86,7 +86,9 @@ def test_a_revocation_that_got_no_answer_can_be_sent_again(fleet):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("command send --key alice.key --out f " + "é" * 11, "at most 21 bytes, not 22"),
+        pytest.param(
+            "command send --key alice.key --out f " + "é" * 32_769, "not 65,538", id="too long"
+        ),
         ("command send --key alice.key --out f --hex abc", "hexadecimal"),
         ("command send --key alice.key --out f \udcff", "--hex"),
         ("command send --key alice.key on", "give --to URL"),

@@ -1,5 +1,6 @@
 """The fleet as the key generator: users' keys and revocations."""
 
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -84,16 +85,44 @@ def test_a_clock_far_ahead_does_not_end_the_network(fleet, set_day):
         fleet.users.issue("carol")
 
 
-def test_every_key_that_is_issued_can_be_revoked(fleet, set_day):
-    set_day(0)
-    names = [f"user{number}" for number in range(21)]
-    for name in names:
-        fleet.users.issue(name, days=1)
-    with pytest.raises(InputError, match="could no longer revoke every key"):
-        fleet.users.issue("late")
-    assert verified(fleet, fleet.users.revoke(*names)).signers == tuple(range(1, 22))
+def crowd(count, expiry):
+    """Users without keys, since issuing thousands takes a minute. `expiry` is SQL, of `n`."""
+    with closing(sqlite3.connect("fleet/registry.sqlite")) as database:
+        database.executescript(
+            f"WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < {count})"
+            f" INSERT INTO users (signer, name, expiry) SELECT n, 'user' || n, {expiry} FROM s"
+        )
+
+
+def test_any_2000_of_2031_are_revoked_and_their_numbers_return_after_the_horizon(fleet, set_day):
+    now = set_day(0)
+    crowd(2031, now + 86_400)
+    signers = tuple(sorted(random.Random(1).sample(range(2, 2032), 2000)))
+    revocation = verified(fleet, fleet.users.revoke(*(f"user{n}" for n in signers)))
+    assert revocation == wire.Revocation(now, now, signers)
+    assert holder(fleet, fleet.users.issue("late"))[0] == 2032
     set_day(1)
-    assert holder(fleet, fleet.users.issue("late"))[0] == 22
+    assert holder(fleet, fleet.users.issue("later"))[0] == 2033
+    assert verified(fleet, fleet.users.revoke()).signers == ()
+    assert holder(fleet, fleet.users.issue("user2031"))[0] == signers[0]
+    assert verified(fleet, fleet.users.revoke("user2031")).signers == signers[:1]
+
+
+def test_a_list_that_would_not_fit_ends_the_keys_that_expire_first(fleet, set_day):
+    now = set_day(0)
+    crowd(3000, f"{now} + n")
+    revocation = verified(fleet, fleet.users.revoke(*(f"user{n}" for n in range(2, 3001, 2))))
+    ended = revocation.horizon - now
+    assert 970 < ended < 1020
+    assert revocation.signers == tuple(range(ended + 2, 3001, 2))
+    assert [u.signer for u in fleet.users.all() if u.status == "expired"] == [*range(1, ended, 2)]
+    assert holder(fleet, fleet.users.renew("user1"))[1] > revocation.horizon
+
+
+def test_the_last_signer_number_is_refused(fleet, set_day):
+    crowd(16_383, set_day(0) + 86_400)
+    with pytest.raises(InputError, match="all 16,383 signer numbers are in use"):
+        fleet.users.issue("late")
 
 
 def test_the_master_key_is_the_fleets_own_and_under_its_passphrase(tmp_path):

@@ -25,7 +25,12 @@ BUGS = (
     Bug("slip", "web/link.c", "HEADER_SIZE < capacity", "HEADER_SIZE <= capacity"),
     Bug("bundle", "report/members.c", "&members.first) >= 0", "&members.first) > 0"),
     Bug("bundle", "report/members.c", "string->size > in->size", "string->size > in->size + 1"),
-    Bug("command", "command/ledger.c", "ENTRY_SIZE) <= 0", "ENTRY_SIZE) < 0"),
+    Bug(
+        "command",
+        "command/terms.c",
+        "& verb) == 0) {\n            return MOTESEAL_COMMAND_NO",
+        "& verb) == 1) {\n            return MOTESEAL_COMMAND_NO",
+    ),
     Bug("command", "command/attest.c", "if (at + ENTRY_SIZE > size)", "if (at > size)"),
     Bug("mote", "mote/loop.c", "body >= size ||", ""),
     Bug("mote", "collect/merge.c", "at == size &&", "at >= size &&"),

@@ -18,6 +18,7 @@ from moteseal.aggregate.channels import slot_size
 from moteseal.boards.stored import stored_key, stored_name
 from moteseal.command import wire
 from moteseal.errors import InputError, MotesealError
+from moteseal.gateway.chunks import Shelf
 from moteseal.keys import SUITES, PublicKey, pem
 from moteseal.keys.pairing import PAIRINGS
 from moteseal.keys.structures import read_public_key, read_secret_key
@@ -93,6 +94,10 @@ def command(data):
         assert data in examples.command()
     with suppress(MotesealError):
         wire.parse(data, "secp160r1")
+    shelf = Shelf()
+    for frame in filter(None, wire.frames_of(data)):
+        shelf.take(frame)
+    shelf.reply_to(data)
     verify_frame(data, NETWORK_ID, examples.network().table)
     assert data in examples.command()
 

@@ -1,6 +1,8 @@
 """Checks identity-based signatures through the host's library. Only nodes do so in the product."""
 
 from moteseal.command import wire
+from moteseal.command.keys import limited_network
+from moteseal.command.terms import UNLIMITED
 from moteseal.errors import NotAuthenticError
 from moteseal.native import curve_function, curve_size, ffi, lib
 
@@ -19,7 +21,8 @@ def verify_ibs(curve, table, signer, message, signature):
 def verify_frame(frame, network_id, table, curve="p256"):
     """Parses it, and checks the signature alone: not expiry, revocation or the counter."""
     parsed, size = wire.parse(frame, curve), curve_size(curve, "IBS_SIGNATURE")
-    identity = network_id + frame[_HOLDER]
+    frame, limits = wire.head(frame, curve), getattr(parsed, "limits", UNLIMITED)
+    identity = limited_network(network_id, limits) + frame[_HOLDER]
     signer = (identity + frame[wire.HEADER.size :])[: curve_size(curve, "IBS_SIGNER")]
     if not verify_ibs(curve, table, signer, frame[:-size], frame[-size:]):
         raise NotAuthenticError("the frame was not signed by a key of this network")

@@ -30,6 +30,9 @@ static moteseal_status add_commands(void)
     rules.node = &node;
     rules.table = moteseal_network_table;
     rules.read_provisioning = moteseal_mote_provisioning;
+    rules.beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
+    rules.verbs = UINT16_MAX;
+    rules.takes_long = true;
     rules.queue = slots;
     rules.queue_size = sizeof slots / sizeof *slots;
     rules.suspects = suspects;
@@ -89,7 +92,7 @@ static moteseal_status run(void)
             radio_send(&mote, &action);
         } else if (action.kind == MOTESEAL_SAMPLE) {
             sensors_sample(&mote);
-        } else if (action.kind == MOTESEAL_OBEY) {
+        } else if (action.kind == MOTESEAL_OBEY || action.kind == MOTESEAL_OBEY_PIECE) {
             actuator_act(&action);
         } else {
             radio_listen(&mote, action.wait_ms);

@@ -77,7 +77,8 @@ typedef struct moteseal_mesh {
     uint8_t energy;
     uint8_t slowness; /* waits on neighbours double this many times */
     bool is_sink;
-    bool sleeps; /* the link is moteseal/radio.h's, on which a hop takes about a second */
+    bool sleeps;         /* the link is moteseal/radio.h's, on which a hop takes about a second */
+    uint8_t summary[10]; /* of commands, for beacons. Zeros are not sent */
     moteseal_queue queue;
     moteseal_radio_link link;
     moteseal_tree tree;

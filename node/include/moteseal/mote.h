@@ -43,6 +43,9 @@ typedef enum moteseal_action_kind {
     MOTESEAL_SAMPLE = 2, /* a round has begun: measure, and call moteseal_mote_sample */
     MOTESEAL_OBEY = 3,   /* `bytes` is a command's payload, from `signer` */
     MOTESEAL_UPLINK = 4, /* on a sink: hand the message to the gateway */
+
+    /* With `takes_long`: keep this piece of a payload, and obey once `is_last` is set. */
+    MOTESEAL_OBEY_PIECE = 5,
 } moteseal_action_kind;
 
 typedef struct moteseal_action {
@@ -51,6 +54,9 @@ typedef struct moteseal_action {
     uint32_t wait_ms;
     uint32_t counter; /* of a command */
     uint16_t signer;
+    uint16_t offset;
+    uint8_t verb;
+    bool is_last;
     uint16_t to; /* a neighbour, or MOTESEAL_EVERYONE. The frame says so too */
     uint8_t size;
 } moteseal_action;
@@ -188,6 +194,10 @@ MOTESEAL_MUST_USE moteseal_status moteseal_mote_add_commands(moteseal_mote *mote
                                                              moteseal_commands *commands,
                                                              const moteseal_command_mode *mode,
                                                              const moteseal_command_config *config);
+
+/* What came of the command that has just been obeyed, for its sender: 0 for success, which is the
+ * default. Call it before the next poll. */
+void moteseal_mote_set_result(moteseal_mote *mote, uint8_t result);
 
 /* As `read_provisioning`, for the mode solo: it takes the node's address and key from storage. */
 void moteseal_mote_provisioning(const moteseal_node *node, size_t offset, uint8_t *bytes,

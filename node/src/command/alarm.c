@@ -46,7 +46,7 @@ moteseal_status moteseal_alarm_step(const moteseal_step *step)
     if (status == MOTESEAL_OK) {
         uint8_t *frame = step->action->bytes;
         frame[0] = MOTESEAL_FRAME_REPORT;
-        moteseal_half_encode(&frame[ADDRESS_AT], moteseal_links_address(self, MOTESEAL_OWN_LINK));
+        moteseal_half_encode(&frame[ADDRESS_AT], self->address);
         moteseal_half_encode(&frame[COUNTER_AT], (uint16_t)(counter >> 32));
         moteseal_word_encode(&frame[COUNTER_AT + 2], (uint32_t)counter);
         moteseal_half_encode(&frame[FAILURES_AT], self->failures);

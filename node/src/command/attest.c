@@ -27,8 +27,7 @@ MOTESEAL_SMALL uint8_t moteseal_attest_write(moteseal_commands *self, moteseal_c
 {
     uint8_t subject[SUBJECT_SIZE];
     uint8_t size = head_size;
-    moteseal_half_encode(&frame[MOTESEAL_ATTEST_AUTHOR],
-                         moteseal_links_address(self, MOTESEAL_OWN_LINK));
+    moteseal_half_encode(&frame[MOTESEAL_ATTEST_AUTHOR], self->address);
     memcpy(&frame[MOTESEAL_ATTEST_DIGEST], slot->digest, sizeof slot->digest);
     while (slot->cursor < moteseal_links_neighbours(self) &&
            size + ENTRY_SIZE <= MOTESEAL_COMMAND_FRAME_MAX) {
@@ -50,9 +49,8 @@ MOTESEAL_SMALL uint8_t moteseal_attest_write(moteseal_commands *self, moteseal_c
 uint8_t moteseal_attest_check(moteseal_commands *self, const moteseal_command_slot *slot,
                               const uint8_t *frame, size_t size, uint8_t head_size)
 {
-    const uint16_t address = moteseal_links_address(self, MOTESEAL_OWN_LINK);
     size_t at = head_size;
-    while (at + ENTRY_SIZE <= size && moteseal_half_decode(&frame[at]) != address) {
+    while (at + ENTRY_SIZE <= size && moteseal_half_decode(&frame[at]) != self->address) {
         at += ENTRY_SIZE;
     }
     if (at + ENTRY_SIZE > size) {

@@ -7,11 +7,11 @@
 #include "../store/map.h"
 #include "links.h"
 
-#define VERSION 1U
+#define VERSION 2U /* which a long list may follow, unlike version 1 */
 
 static moteseal_status check(const moteseal_commands *self, const moteseal_briefing *briefing)
 {
-    if (moteseal_half_decode(briefing->version) != VERSION) {
+    if (briefing->version[0] != 0 || briefing->version[1] == 0 || briefing->version[1] > VERSION) {
         return MOTESEAL_UNKNOWN_VERSION;
     }
     uint32_t checksum = 0;
@@ -32,6 +32,14 @@ moteseal_status moteseal_briefing_compiled(const moteseal_commands *self,
     }
     moteseal_rom_read(briefing, compiled, sizeof *briefing);
     return check(self, briefing);
+}
+
+bool moteseal_briefing_has_list(const moteseal_commands *self)
+{
+    const uint8_t *compiled = moteseal_links_briefing(self);
+    return compiled != NULL &&
+           moteseal_rom_byte(compiled + offsetof(moteseal_briefing, revocation)) ==
+               MOTESEAL_FRAME_LONG_REVOCATION;
 }
 
 moteseal_status moteseal_briefing_stored(const moteseal_commands *self, moteseal_briefing *briefing)

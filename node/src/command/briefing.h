@@ -22,4 +22,7 @@ MOTESEAL_MUST_USE moteseal_status moteseal_briefing_compiled(const moteseal_comm
 MOTESEAL_MUST_USE moteseal_status moteseal_briefing_stored(const moteseal_commands *self,
                                                            moteseal_briefing *briefing);
 
+/* Whether a long list follows the compiled one. */
+bool moteseal_briefing_has_list(const moteseal_commands *self);
+
 #endif

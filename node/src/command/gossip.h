@@ -1,9 +1,13 @@
-/* Beacons, by which a node gets a revocation that it missed, or a command that junk crowded out. */
+/* Beacons, by which a node gets a revocation or a command that it missed, or that junk crowded out.
+ */
 #ifndef MOTESEAL_COMMAND_GOSSIP_H
 #define MOTESEAL_COMMAND_GOSSIP_H
 
 #include "mode.h"
 #include "timers.h"
+
+/* Anyone can forge a beacon, so each kind of reply is given at most this often. */
+#define MOTESEAL_ANSWER_GAP_MS UINT32_C(8000)
 
 /* Bits of `wanted`: what the node will send once its rate limits allow. */
 enum {

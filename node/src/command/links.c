@@ -10,7 +10,8 @@
 #include "moteseal/hmac.h"
 #include "moteseal/wipe.h"
 
-#define VERSION 2U /* which a briefing follows, unlike version 1 */
+#define FIRST_WITH_BRIEFING 2U
+#define VERSION 3U /* which has a cluster after the links */
 #define KEY_SIZE 16U
 #define LINK_SIZE (2U + KEY_SIZE)
 #define BLOCKS_OF_A_TAG 4U
@@ -46,8 +47,14 @@ static size_t link_at(uint8_t link)
     return LINKS_AT + (size_t)link * LINK_SIZE;
 }
 
-moteseal_status moteseal_links_check(const moteseal_command_config *config)
+static size_t checksum_at(uint8_t version, uint8_t neighbours)
 {
+    return link_at(neighbours) + LINK_SIZE + (version == VERSION ? sizeof(uint16_t) : 0);
+}
+
+moteseal_status moteseal_links_load(moteseal_commands *self)
+{
+    const moteseal_command_config *config = self->config;
     const bool has_one = config->provisioning != NULL || config->read_provisioning != NULL;
     const uint8_t version = has_one ? read_byte(config, 0) : 0;
     if (version == 0 || version > VERSION) {
@@ -60,12 +67,15 @@ moteseal_status moteseal_links_check(const moteseal_command_config *config)
     }
     uint8_t word[MOTESEAL_WORD_SIZE];
     uint32_t checksum = 0;
-    const size_t end = link_at(neighbours) + LINK_SIZE;
+    const size_t end = checksum_at(version, neighbours);
     for (size_t at = 0; at < end; at++) {
         moteseal_yield(config->node->board);
         word[0] = read_byte(config, at);
         checksum = moteseal_checksum(checksum, word, 1);
     }
+    self->address = moteseal_links_address(self, MOTESEAL_OWN_LINK);
+    self->cluster = version == VERSION ? moteseal_links_address(self, (uint8_t)(neighbours + 1))
+                                       : MOTESEAL_NO_CLUSTER;
     read_bytes(config, end, word, sizeof word);
     return checksum == moteseal_word_decode(word) ? MOTESEAL_OK : MOTESEAL_STORAGE_FAILED;
 }
@@ -83,8 +93,9 @@ uint8_t moteseal_links_neighbours(const moteseal_commands *self)
 const uint8_t *moteseal_links_briefing(const moteseal_commands *self)
 {
     const uint8_t *image = self->config->provisioning;
-    return image != NULL && moteseal_rom_byte(image) == VERSION
-               ? image + link_at(moteseal_links_neighbours(self)) + LINK_SIZE + MOTESEAL_WORD_SIZE
+    const uint8_t version = image != NULL ? moteseal_rom_byte(image) : 0;
+    return version >= FIRST_WITH_BRIEFING
+               ? image + checksum_at(version, moteseal_links_neighbours(self)) + MOTESEAL_WORD_SIZE
                : NULL;
 }
 

@@ -7,7 +7,8 @@
 
 #define MOTESEAL_OWN_LINK 0U
 
-MOTESEAL_MUST_USE moteseal_status moteseal_links_check(const moteseal_command_config *config);
+/* Checks the provisioning, and notes the node's address and cluster. */
+MOTESEAL_MUST_USE moteseal_status moteseal_links_load(moteseal_commands *self);
 
 void moteseal_links_network(const moteseal_commands *self, uint8_t id[MOTESEAL_NETWORK_ID_SIZE]);
 uint8_t moteseal_links_neighbours(const moteseal_commands *self);

@@ -12,18 +12,21 @@ enum {
     MOTESEAL_SLOT_WAITING, /* not verified; every later stage is */
     MOTESEAL_SLOT_KEPT,    /* relayed, and perhaps to be repeated */
     MOTESEAL_SLOT_DELIVER,
+    MOTESEAL_SLOT_REFUSE, /* its cursor is the outcome */
+    MOTESEAL_SLOT_CHUNK,
     MOTESEAL_SLOT_ENDORSE,
     MOTESEAL_SLOT_RELAY,
     MOTESEAL_SLOT_FOLLOW,
 };
 
 struct moteseal_command_mode {
-    uint8_t command_type; /* the first byte of a command; revocations exist only beside 0x11 */
-    uint8_t point_size;   /* of R in a command; 0 if it has none */
+    uint8_t
+        command_type; /* the first byte of a command; other signed frames exist only beside 0x11 */
+    uint8_t point_size; /* of R in a command; 0 if it has none */
     uint8_t signature_size;
 
-    /* Gives ACCEPTED, FORGED, or QUEUED to be called again at the slot's `due_ms`. Only the first
-     * two are charged to the rate limit. It comes early, once, if a later command of the signer is
+    /* Gives ACCEPTED, FORGED, or QUEUED to be called again at the slot's `due_ms`. Only FORGED
+     * is charged to the rate limit. It comes early, once, if a later command of the signer is
      * due. */
     moteseal_command_verdict (*verify)(moteseal_commands *self, moteseal_command_slot *slot,
                                        const moteseal_command_now *now);
@@ -73,6 +76,25 @@ static inline const moteseal_board *moteseal_command_board(const moteseal_comman
 {
     return self->config->node->board;
 }
+
+static inline bool moteseal_command_is_running(const moteseal_commands *self)
+{
+    return self->mode != NULL && moteseal_command_board(self) != NULL;
+}
+
+/* What follows R. */
+static inline const uint8_t *moteseal_frame_body(const moteseal_commands *self,
+                                                 const uint8_t *frame)
+{
+    return &frame[MOTESEAL_FRAME_POINT + self->mode->point_size];
+}
+
+/* As moteseal_command_start. A mote has no vault, so it keeps a long list in that record's place.
+ */
+MOTESEAL_MUST_USE moteseal_status moteseal_command_begin(moteseal_commands *commands,
+                                                         const moteseal_command_mode *mode,
+                                                         const moteseal_command_config *config,
+                                                         uint32_t now_ms, bool is_mote);
 
 /* The signature covers this many bytes of the frame, and follows them. */
 static inline uint8_t moteseal_command_signed_size(const moteseal_commands *self,

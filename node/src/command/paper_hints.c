@@ -28,7 +28,7 @@ moteseal_command_slot *moteseal_paper_take_hint(const moteseal_commands *self, c
 {
     moteseal_command_slot *slot = moteseal_queue_find(self, &frame[1]);
     /* A forged revocation would outlive the experiment in the node's storage. */
-    if (slot == NULL || slot->frame[0] == MOTESEAL_FRAME_REVOCATION) {
+    if (slot == NULL || moteseal_frame_is_revocation(slot->frame)) {
         return NULL;
     }
     moteseal_paper_slot *extras = moteseal_paper_slot_of(self, slot);
@@ -41,7 +41,7 @@ moteseal_command_slot *moteseal_paper_take_hint(const moteseal_commands *self, c
 uint8_t moteseal_paper_release(moteseal_commands *self, moteseal_command_slot *slot, uint8_t *frame)
 {
     if (!moteseal_paper_state_of(self)->releases || slot->cursor == UINT8_MAX ||
-        slot->frame[0] == MOTESEAL_FRAME_REVOCATION) {
+        moteseal_frame_is_revocation(slot->frame)) {
         return 0;
     }
     const uint8_t size = moteseal_paper_hint_size(self);

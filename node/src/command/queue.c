@@ -1,8 +1,9 @@
 #include "queue.h"
 
 #include "../base/libc.h"
+#include "../base/one_copy.h"
+#include "checks.h"
 #include "gossip.h"
-#include "ledger.h"
 #include "links.h"
 
 #define FAILED_COUNT (sizeof((moteseal_commands *)0)->failed / MOTESEAL_SHORT_DIGEST_SIZE)
@@ -11,7 +12,7 @@
 /* For this long after a failure, the last verified frame keeps its slot, to help neighbours. */
 #define SIEGE_MS UINT32_C(120000)
 
-/* How often a node that holds a command looks whether it has been given a time. */
+/* How often a node that holds a command looks whether it can judge it. */
 #define HOLD_MS UINT32_C(1000)
 
 /* How unlikely a frame is to be real. Each strike of its sender adds one to STRANGER. */
@@ -74,12 +75,10 @@ moteseal_command_slot *moteseal_queue_find(const moteseal_commands *self, const 
     return NULL;
 }
 
-/* A frame that can be judged now, as a revocation can, comes before one that is held for a time. */
-static moteseal_command_slot *make_room(moteseal_commands *self, const uint8_t *frame,
-                                        uint16_t sender, bool endorsed,
-                                        const moteseal_command_now *now)
+/* A frame that can be judged now, as a revocation can, comes before one that is held. */
+static moteseal_command_slot *make_room(moteseal_commands *self, bool held, uint16_t sender,
+                                        bool endorsed, const moteseal_command_now *now)
 {
-    const bool held = moteseal_ledger_needs_time(self, frame, now);
     const bool besieged =
         self->config->queue_size > 1 && now->ms - self->timers[MOTESEAL_TIMER_FAILURE] < SIEGE_MS;
     moteseal_command_slot *spare = NULL;
@@ -91,7 +90,7 @@ static moteseal_command_slot *make_room(moteseal_commands *self, const uint8_t *
             return slot;
         }
         if (slot->stage == MOTESEAL_SLOT_WAITING) {
-            const uint16_t its = !held && moteseal_ledger_needs_time(self, slot->frame, now)
+            const uint16_t its = !held && moteseal_must_hold(self, slot->frame, now)
                                      ? UINT16_MAX
                                      : burden(self, slot->sender, slot->endorsed);
             if (its > greatest) {
@@ -110,6 +109,26 @@ static moteseal_command_slot *make_room(moteseal_commands *self, const uint8_t *
     return worst;
 }
 
+MOTESEAL_ONE_COPY static void fill(moteseal_command_slot *slot, uint8_t stage, const uint8_t *frame,
+                                   uint8_t size, const uint8_t *digest)
+{
+    memset(slot, 0, sizeof *slot);
+    slot->stage = stage;
+    slot->size = size;
+    memcpy(slot->digest, digest, sizeof slot->digest);
+    memcpy(slot->frame, frame, size);
+}
+
+bool moteseal_queue_take_chunk(moteseal_commands *self, const uint8_t *frame, uint8_t size,
+                               const uint8_t *digest, const moteseal_command_now *now)
+{
+    moteseal_command_slot *slot = make_room(self, false, self->address, true, now);
+    if (slot != NULL) {
+        fill(slot, MOTESEAL_SLOT_CHUNK, frame, size, digest);
+    }
+    return slot != NULL;
+}
+
 moteseal_command_verdict moteseal_queue_offer(moteseal_commands *self, const uint8_t *frame,
                                               uint8_t size, uint16_t sender,
                                               const moteseal_command_now *now)
@@ -125,17 +144,13 @@ moteseal_command_verdict moteseal_queue_offer(moteseal_commands *self, const uin
     const bool first = slot == NULL;
     if (first) {
         const bool endorsed = memcmp(self->endorsed, digest, sizeof self->endorsed) == 0;
-        slot = make_room(self, frame, sender, endorsed, now);
+        slot = make_room(self, moteseal_must_hold(self, frame, now), sender, endorsed, now);
         if (slot == NULL) {
             return MOTESEAL_COMMAND_BUSY;
         }
-        memset(slot, 0, sizeof *slot);
+        fill(slot, MOTESEAL_SLOT_WAITING, frame, size, digest);
         slot->due_ms = now->ms;
-        slot->stage = MOTESEAL_SLOT_WAITING;
-        slot->size = size;
         slot->endorsed = endorsed;
-        memcpy(slot->digest, digest, sizeof slot->digest);
-        memcpy(slot->frame, frame, size);
     }
     /* A forger who is the first to pass on a real frame must not taint it. */
     if (first || doubt(self, sender, false) < doubt(self, slot->sender, false)) {
@@ -170,7 +185,7 @@ static bool can_afford(const moteseal_commands *self, uint8_t its_doubt)
     return self->tokens > (its_doubt > STRANGER ? half : half / 2);
 }
 
-/* Accepting a command ends its signer's earlier ones, so those go first. Each does so once, which
+/* A signer's earlier commands go first, so that they are obeyed in order. Each does so once, which
  * its cursor marks, since a mode may put it off. */
 static moteseal_command_slot *earliest_of_signer(const moteseal_step *step,
                                                  moteseal_command_slot *chosen)
@@ -179,9 +194,9 @@ static moteseal_command_slot *earliest_of_signer(const moteseal_step *step,
     for (moteseal_command_slot *slot = self->config->queue; slot < moteseal_queue_end(self);
          slot++) {
         if (slot->stage == MOTESEAL_SLOT_WAITING && slot->cursor == 0 &&
-            !moteseal_ledger_needs_time(self, slot->frame, step->now) &&
-            memcmp(slot->frame, chosen->frame, MOTESEAL_FRAME_COUNTER) == 0 &&
-            memcmp(slot->frame, chosen->frame, MOTESEAL_FRAME_EXPIRY) < 0) {
+            !moteseal_must_hold(self, slot->frame, step->now) &&
+            memcmp(&slot->frame[1], &chosen->frame[1], MOTESEAL_FRAME_COUNTER - 1) == 0 &&
+            memcmp(&slot->frame[1], &chosen->frame[1], MOTESEAL_FRAME_EXPIRY - 1) < 0) {
             chosen = slot;
         }
     }
@@ -200,7 +215,7 @@ moteseal_command_slot *moteseal_queue_next(const moteseal_step *step)
         if (slot->stage != MOTESEAL_SLOT_WAITING || !moteseal_step_reached(step, slot->due_ms)) {
             continue;
         }
-        if (moteseal_ledger_needs_time(self, slot->frame, step->now)) {
+        if (moteseal_must_hold(self, slot->frame, step->now)) {
             slot->due_ms = step->now->ms; /* or a long wait would wrap it into the future */
             (void)moteseal_step_reached(step, step->now->ms + HOLD_MS);
             continue;
@@ -229,13 +244,13 @@ void moteseal_queue_settle(const moteseal_step *step, const moteseal_command_slo
     moteseal_commands *self = step->self;
     moteseal_command_suspect *suspect = find_suspect(self, slot->sender);
     const bool listed = suspect != NULL && suspect->address == slot->sender;
-    self->tokens--;
     if (authentic) {
         if (listed) {
             suspect->strikes = 0;
         }
         return;
     }
+    self->tokens--;
     if (suspect != NULL && !listed) {
         suspect->address = slot->sender;
         suspect->strikes = 1;

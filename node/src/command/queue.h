@@ -11,13 +11,17 @@ moteseal_command_verdict moteseal_queue_offer(moteseal_commands *self, const uin
                                               uint8_t size, uint16_t sender,
                                               const moteseal_command_now *now);
 
+/* For a chunk that has the expected hash. Gives whether there was room. */
+bool moteseal_queue_take_chunk(moteseal_commands *self, const uint8_t *frame, uint8_t size,
+                               const uint8_t *digest, const moteseal_command_now *now);
+
 /* The waiting slot whose digest starts with these MOTESEAL_SHORT_DIGEST_SIZE bytes, or null. */
 moteseal_command_slot *moteseal_queue_find(const moteseal_commands *self, const uint8_t *digest);
 
-/* The slot that is due, is not held for a time, and that the rate limit allows, or null. */
+/* The slot that is due, is not held, and that the rate limit allows, or null. */
 moteseal_command_slot *moteseal_queue_next(const moteseal_step *step);
 
-/* Charges a verification, and remembers how it ended. */
+/* Remembers how a verification ended, and charges for one that failed. */
 void moteseal_queue_settle(const moteseal_step *step, const moteseal_command_slot *slot,
                            bool authentic);
 

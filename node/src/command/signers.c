@@ -2,12 +2,20 @@
 
 #include "../base/libc.h"
 #include "links.h"
+#include "terms.h"
 
 void moteseal_command_signer(const moteseal_commands *self, const uint8_t *frame,
                              uint8_t signer[MOTESEAL_P256_IBS_SIGNER_SIZE])
 {
     memset(signer, 0, MOTESEAL_P256_IBS_SIGNER_SIZE);
     moteseal_links_network(self, signer);
+    if (frame[0] == MOTESEAL_FRAME_ADDRESSED) {
+        const uint8_t *terms = moteseal_frame_body(self, frame);
+        signer[MOTESEAL_LIMITS_AT] ^= terms[MOTESEAL_TERMS_FLAGS] & MOTESEAL_TERMS_CLUSTER_SCOPE;
+        for (size_t at = MOTESEAL_TERMS_RIGHTS; at < MOTESEAL_TERMS_SIZE; at++) {
+            signer[MOTESEAL_LIMITS_AT + at] ^= (uint8_t)~terms[at];
+        }
+    }
     memcpy(&signer[MOTESEAL_NETWORK_ID_SIZE], &frame[MOTESEAL_FRAME_SIGNER],
            MOTESEAL_IBS_IDENTITY_SIZE - MOTESEAL_NETWORK_ID_SIZE);
     memcpy(&signer[MOTESEAL_IBS_IDENTITY_SIZE], &frame[MOTESEAL_FRAME_POINT],
@@ -39,6 +47,6 @@ void moteseal_signers_keep(const moteseal_commands *self, const uint8_t *signer,
         newer++;
     }
     memmove(&cache[1], cache, newer * sizeof *cache);
-    memcpy(cache->signer, &signer[MOTESEAL_NETWORK_ID_SIZE], sizeof cache->signer);
+    memcpy(cache->signer, &signer[MOTESEAL_LIMITS_AT], sizeof cache->signer);
     memcpy(cache->key, key, sizeof cache->key);
 }

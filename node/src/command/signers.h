@@ -5,6 +5,10 @@
 #include "../base/libc.h"
 #include "mode.h"
 
+/* A key's limits alter the network's ID in its identity, from this byte on. A cache entry must
+ * cover them, or a cached key would verify a frame that claims other limits. */
+#define MOTESEAL_LIMITS_AT 5U
+
 /* Writes the frame's signer as ibs.h takes it: the identity, then R. */
 void moteseal_command_signer(const moteseal_commands *self, const uint8_t *frame,
                              uint8_t signer[MOTESEAL_P256_IBS_SIGNER_SIZE]);
@@ -13,7 +17,7 @@ void moteseal_command_signer(const moteseal_commands *self, const uint8_t *frame
 static inline bool moteseal_signers_holds(const moteseal_command_key *entry, const uint8_t *signer)
 {
     return entry->key[0] != 0 &&
-           memcmp(entry->signer, &signer[MOTESEAL_NETWORK_ID_SIZE], sizeof entry->signer) == 0;
+           memcmp(entry->signer, &signer[MOTESEAL_LIMITS_AT], sizeof entry->signer) == 0;
 }
 
 /* Gives whether the key was there. */

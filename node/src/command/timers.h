@@ -11,6 +11,8 @@ typedef enum moteseal_timer {
     MOTESEAL_TIMER_SERVE,
     MOTESEAL_TIMER_HELP,
     MOTESEAL_TIMER_FAILURE,
+    MOTESEAL_TIMER_WANT,
+    MOTESEAL_TIMER_CHUNK,
     MOTESEAL_TIMERS,
 } moteseal_timer;
 

@@ -14,6 +14,7 @@ enum {
     KIND_ECHO = 0x62,
 
     KIND_FIRST_UP = 0x66,
+    KIND_WANT = 0x67,
     KIND_OFFER = 0x68,
     KIND_STATUS = 0x69,
     KIND_READINGS = 0x6a,
@@ -50,6 +51,8 @@ enum {
     DOWN_HOPS = 1,
     DOWN_ROUTE = 2,
 };
+
+#define BEACON_SUMMARY 6U /* the offset of any summary of commands */
 
 /* In a rank, beside the sender's depth: the message has gone the wrong way once already. */
 #define RANK_STRAYED 0x80U

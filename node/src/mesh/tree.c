@@ -243,9 +243,12 @@ void moteseal_tree_step(moteseal_mesh *mesh)
 {
     moteseal_tree *tree = &mesh->tree;
     if (tree->beacon_due && moteseal_mesh_due(mesh, tree->beacon_ms)) {
-        uint8_t beacon[BEACON_SIZE];
+        uint8_t beacon[BEACON_SUMMARY + sizeof mesh->summary] = {0};
+        const bool is_empty = memcmp(mesh->summary, beacon, sizeof mesh->summary) == 0;
         describe(mesh, KIND_BEACON, beacon);
-        (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, beacon, sizeof beacon);
+        memcpy(&beacon[BEACON_SUMMARY], mesh->summary, sizeof mesh->summary);
+        (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, beacon,
+                                  is_empty ? BEACON_SUMMARY : sizeof beacon);
         tree->told_cost = own_cost(mesh);
         tree->beacon_due = false;
     }

@@ -1,6 +1,8 @@
 /* The service that carries moteseal/command.h over the link, with the late end of the time. */
+#include "../base/half.h"
 #include "../base/libc.h"
 #include "../base/secrets.h"
+#include "../command/chain.h"
 #include "../mesh/messages.h"
 #include "../mesh/outbox.h"
 #include "../mesh/timers.h"
@@ -27,8 +29,12 @@ static void take(moteseal_mote *mote, const uint8_t *frame, uint8_t size, uint16
 {
     moteseal_command_now now;
     read_time(mote, &now);
-    (void)moteseal_command_receive(mote->commands, frame, size, sender, &now);
-    count_work(mote);
+    if (frame[0] != KIND_BEACON) {
+        (void)moteseal_command_receive(mote->commands, frame, size, sender, &now);
+        count_work(mote);
+    } else if (size >= BEACON_SUMMARY + MOTESEAL_COMMAND_SUMMARY_SIZE) {
+        moteseal_command_compare(mote->commands, &frame[BEACON_SUMMARY]);
+    }
     mote->commands_ms = now.ms;
 }
 
@@ -37,6 +43,22 @@ MOTESEAL_OWN_FRAME static void tell_station(moteseal_mote *mote, const uint8_t *
     uint8_t notice[UP_BODY + MOTESEAL_COMMAND_FRAME_MAX] = {KIND_NOTICE};
     memcpy(&notice[UP_BODY], frame, size);
     (void)moteseal_outbox_add(&mote->mesh.queue, MOTESEAL_EVERYONE, notice, UP_BODY + (size_t)size);
+}
+
+/* The gateway has every chunk. Neighbours have only a list's, and are asked every second time. */
+static void send_frame(moteseal_mote *mote, uint8_t *frame, uint8_t size)
+{
+    const size_t fields_at = UP_BODY + ADDRESS_SIZE;
+    if (MOTESEAL_CHAINS && frame[0] == MOTESEAL_FRAME_WANT &&
+        (frame[MOTESEAL_CHUNK_INDEX] != MOTESEAL_WANT_IS_FOR_LIST ||
+         mote->commands->chain.wants % 2 != 0)) {
+        memmove(&frame[fields_at], &frame[MOTESEAL_CHUNK_DATA], MOTESEAL_SHORT_DIGEST_SIZE);
+        frame[0] = KIND_WANT;
+        frame[UP_RANK] = 0;
+        moteseal_half_encode(&frame[UP_BODY], mote->mesh.address);
+        size = fields_at + MOTESEAL_SHORT_DIGEST_SIZE;
+    }
+    (void)moteseal_outbox_add(&mote->mesh.queue, MOTESEAL_EVERYONE, frame, size);
 }
 
 static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
@@ -60,18 +82,30 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
     }
     mote->commands_ms =
         now.ms + (next->wait_ms < LONGEST_WAIT_MS ? next->wait_ms : LONGEST_WAIT_MS);
-    if (next->kind == MOTESEAL_COMMAND_BROADCAST) {
-        (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, next->bytes, next->size);
+    if (next->kind == MOTESEAL_COMMAND_IDLE) {
+        moteseal_command_summarize(mote->commands, &now, mesh->summary);
+    } else if (next->kind == MOTESEAL_COMMAND_BROADCAST) {
+        send_frame(mote, next->bytes, next->size);
     } else if (next->kind == MOTESEAL_COMMAND_REPORT) {
         tell_station(mote, next->bytes, next->size);
-    } else if (next->kind == MOTESEAL_COMMAND_DELIVER) {
-        *action = (moteseal_action){.kind = MOTESEAL_OBEY,
-                                    .bytes = next->bytes,
-                                    .size = next->size,
-                                    .signer = next->signer,
-                                    .counter = next->counter};
+    } else if (next->kind == MOTESEAL_COMMAND_DELIVER || next->kind == MOTESEAL_COMMAND_PIECE) {
+        action->kind = next->kind == MOTESEAL_COMMAND_PIECE ? MOTESEAL_OBEY_PIECE : MOTESEAL_OBEY;
+        action->bytes = next->bytes;
+        action->size = next->size;
+        action->signer = next->signer;
+        action->counter = next->counter;
+        action->offset = next->offset;
+        action->verb = next->verb;
+        action->is_last = next->is_last;
     }
     return status;
+}
+
+void moteseal_mote_set_result(moteseal_mote *mote, uint8_t result)
+{
+    if (mote->commands != NULL) {
+        moteseal_command_set_result(mote->commands, result);
+    }
 }
 
 moteseal_status moteseal_mote_add_commands(moteseal_mote *mote, moteseal_commands *commands,
@@ -79,12 +113,11 @@ moteseal_status moteseal_mote_add_commands(moteseal_mote *mote, moteseal_command
                                            const moteseal_command_config *config)
 {
     static const struct moteseal_service service = {.step = step, .take = take};
-    moteseal_command_now now;
-    read_time(mote, &now);
-    const moteseal_status status = moteseal_command_start(commands, mode, config, &now);
+    const uint32_t now_ms = mote->mesh.now_ms;
+    const moteseal_status status = moteseal_command_begin(commands, mode, config, now_ms, true);
     if (status == MOTESEAL_OK) {
         mote->commands = commands;
-        mote->commands_ms = now.ms;
+        mote->commands_ms = now_ms;
         mote->services[SERVICE_COMMANDS] = &service;
     }
     return status;

@@ -86,14 +86,15 @@ static void take_grant(moteseal_mote *mote, const uint8_t *grant, uint8_t size, 
     }
 }
 
-/* The station replies to an offer, a status or a stranger along the path that it came by. */
+/* An offer, a status, a stranger or a want is replied to along the path that it came by. */
 static void relay_up(moteseal_mote *mote, uint8_t *message, uint8_t size)
 {
     moteseal_mesh *mesh = &mote->mesh;
     if (size < UP_BODY || !moteseal_tree_admits(mesh, &message[UP_RANK])) {
         return;
     }
-    if (message[0] == KIND_OFFER || message[0] == KIND_STATUS || message[0] == KIND_STRANGER) {
+    if (message[0] == KIND_OFFER || message[0] == KIND_STATUS || message[0] == KIND_STRANGER ||
+        message[0] == KIND_WANT) {
         if (size > MOTESEAL_MESSAGE_MAX - ADDRESS_SIZE) {
             return;
         }
@@ -104,6 +105,15 @@ static void relay_up(moteseal_mote *mote, uint8_t *message, uint8_t size)
         mote->role->merge(mote, message, size);
     } else {
         (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, message, size);
+    }
+}
+
+static void give_to_commands(moteseal_mote *mote, const uint8_t *message, uint8_t size,
+                             uint16_t sender)
+{
+    if ((message[0] < KIND_COMMANDS_END || message[0] == KIND_BEACON) &&
+        mote->services[SERVICE_COMMANDS] != NULL) {
+        mote->services[SERVICE_COMMANDS]->take(mote, message, size, sender);
     }
 }
 
@@ -125,7 +135,9 @@ static moteseal_status relay_down(moteseal_mote *mote, uint8_t *message, uint8_t
         if (mote->role == NULL) {
             return MOTESEAL_BAD_INPUT;
         }
-        mote->role->take(mote, &message[body], (uint8_t)(size - body), MOTESEAL_EVERYONE);
+        moteseal_taker *take =
+            message[body] < KIND_COMMANDS_END ? give_to_commands : mote->role->take;
+        take(mote, &message[body], (uint8_t)(size - body), MOTESEAL_EVERYONE);
         return MOTESEAL_OK;
     }
     uint8_t *rest = message + ADDRESS_SIZE;
@@ -159,10 +171,9 @@ void moteseal_mote_receive(moteseal_mote *mote, const uint8_t *frame, size_t siz
         (void)relay_down(mote, message, whole);
     } else if (message[0] == KIND_GRANT) {
         take_grant(mote, message, whole, sender);
-    } else if (message[0] >= KIND_COMMANDS_END) {
+    } else {
         moteseal_tree_receive(&mote->mesh, sender, message, whole);
-    } else if (mote->services[SERVICE_COMMANDS] != NULL) {
-        mote->services[SERVICE_COMMANDS]->take(mote, message, whole, sender);
+        give_to_commands(mote, message, whole, sender);
     }
 }
 

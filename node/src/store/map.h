@@ -36,4 +36,12 @@ size_t moteseal_map_membership(const moteseal_board *board);
 MOTESEAL_MUST_USE moteseal_status moteseal_map_grant(const moteseal_board *board,
                                                      moteseal_record *record);
 
+/* A long list of revoked signers is written in parts, each of which begins a block. */
+#define MOTESEAL_LIST_PARTS 4U
+#define MOTESEAL_LIST_PART_SIZE 64U
+
+/* Where that list lies, or 0 if there is no room. That is after the vault's
+ * record, or on a mote in its place. */
+size_t moteseal_map_list(const moteseal_board *board, bool is_mote);
+
 #endif

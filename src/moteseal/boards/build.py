@@ -212,3 +212,12 @@ def rom_source(name: str, content: bytes) -> Path:
         f"const uint8_t {name}[] MOTESEAL_ROM = {{\n{numbers}}};\n"
     )
     return cached([text], lambda draft: (draft / f"{name}.c").write_text(text)) / f"{name}.c"
+
+
+def opaque_blank(name: str, size: int) -> Path:
+    """Defines `name` as blank flash, in assembly, so that the linker cannot optimize for it."""
+    text = (
+        f'.section .rodata.{name},"a"\n.balign 4\n.global {name}\n.type {name},%object\n'
+        f"{name}: .fill {size},1,0xff\n.size {name},{size}\n"
+    )
+    return cached([text], lambda draft: (draft / f"{name}.S").write_text(text)) / f"{name}.S"

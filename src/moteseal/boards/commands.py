@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moteseal.boards.board import Board
-from moteseal.boards.build import Image, TooLargeError, build_program, rom_source
+from moteseal.boards.build import Image, TooLargeError, build_program, opaque_blank, rom_source
 from moteseal.boards.fitting import fastest_that_fits
 from moteseal.boards.stored import stored_key, stored_name
 from moteseal.command.wire import Provisioning
@@ -16,6 +16,9 @@ from moteseal.wire.c_headers import build_settings
 
 if TYPE_CHECKING:
     from moteseal.fleet import Fleet
+
+AMPLE_FLASH = 64 * 1024
+SMALLEST_CODE = ("-Oz", "-flto")
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,11 @@ def build_command_node(
 ) -> Image:
     def build(speed: int) -> Image:
         settings = ["-DSENSOR_COMMANDS", f"-DMOTESEAL_SPEED={speed}", *build_settings(suite)]
+        settings.append("-DSENSOR_VERBS=0xffff")  # the rig's actuator only shows what it gets
         if setup.clockless:
             settings.append("-DSENSOR_NO_CLOCK")
+        if board.emulated and board.flash_size < AMPLE_FLASH:
+            settings += SMALLEST_CODE
         return build_provisioned(board, "sensor_node", setup.parts(speed), [*settings, *flags])
 
     return fastest_that_fits(board, suite, command_speed(board), build)
@@ -72,7 +78,10 @@ def build_provisioned(
 ) -> Image:
     """The linker leaves blanks for `parts`, which are filled in `flash` alone. So the node's keys
     never reach the build cache, and one build serves every fleet."""
-    blanks = [rom_source(name, b"\xff" * len(part)) for name, part in parts.items()]
+    blanks = [
+        opaque_blank(name, len(part)) if "-flto" in flags else rom_source(name, b"\xff" * len(part))
+        for name, part in parts.items()
+    ]
     image = build_program(board, program, flags=flags, extra_sources=[*blanks, *extra_sources])
     flash = bytearray(image.flash)
     for name, part in parts.items():

@@ -61,7 +61,7 @@ def forward(
     from moteseal.command import wire
 
     check_route(to, None, timeout)
-    frame = read_file(file, wire.FRAME_MAX)
+    frame = read_file(file, wire.MESSAGE_MAX)
     with naming(file):
         wire.parse(frame)
     pass_on(frame, to, None, timeout)

@@ -1,7 +1,9 @@
 """`moteseal user`: the keys with which people sign commands."""
 
 import json
-from typing import Annotated
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,15 +15,48 @@ from moteseal.cli.shared.sending import FrameFile, Timeout, To, check_route, pas
 from moteseal.errors import InputError
 from moteseal.support import defaults
 
+if TYPE_CHECKING:
+    from moteseal.fleet.users import User
+
 app = typer.Typer(help="Issue, renew and revoke the keys that sign commands.")
 
 Days = Annotated[int, typer.Option(help="How long the key lasts, up to 365.")]
 
 
-@app.command("renew", help="Give a user a key that expires later.")
-@app.command(help="Give a new user a key, encrypted under a passphrase.")
+@app.command()
 def issue(
-    context: typer.Context,
+    name: str,
+    out: SecretFile,
+    days: Days = defaults.USER_DAYS,
+    node: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Limit the key to this node.")
+    ] = None,
+    cluster: Annotated[
+        int | None, typer.Option(metavar="N", help="Limit the key to this cluster.")
+    ] = None,
+    rights: Annotated[
+        list[str] | None,
+        typer.Option("--right", metavar="R", help="Limit it to these rights, by name or number."),
+    ] = None,
+    folder: Folder = HERE,
+    passphrase_file: AuthorityPassphraseFile = None,
+    key_passphrase_file: KeyPassphraseFile = None,
+) -> None:
+    """Give a new user a key, encrypted under a passphrase."""
+    passphrase = passphrases.for_new_key(key_passphrase_file)
+    with open_fleet(folder, passphrase_file) as fleet:
+        known = fleet.users.rights()
+        user = fleet.users.issue_file(
+            name, out, passphrase, days=days, node=node, cluster=cluster, rights=rights or ()
+        )
+        new = fleet.users.rights().items() - known.items()
+    _show_key(user, out)
+    for right, number in sorted(new):
+        print_note(f"the right {right} is new; firmware knows it as verb {number}")
+
+
+@app.command()
+def renew(
     name: str,
     out: SecretFile,
     days: Days = defaults.USER_DAYS,
@@ -29,26 +64,40 @@ def issue(
     passphrase_file: AuthorityPassphraseFile = None,
     key_passphrase_file: KeyPassphraseFile = None,
 ) -> None:
-    from moteseal.native import lib
-
+    """Give a user a key that expires later, with the same limits."""
     passphrase = passphrases.for_new_key(key_passphrase_file)
     with open_fleet(folder, passphrase_file) as fleet:
-        renew = context.info_name == "renew"
-        user = fleet.users.issue_file(name, out, passphrase, days=days, renew=renew)
-        valid = sum(other.status == "valid" for other in fleet.users.all())
-    print(f"Wrote the key of {name}, signer {user.signer}, to {out}.", end=" ")
+        _show_key(fleet.users.issue_file(name, out, passphrase, days=days, renew=True), out)
+
+
+def _show_key(user: "User", out: Path) -> None:
+    print(f"Wrote the key of {user.name}, signer {user.signer}, to {out}.", end=" ")
     print(f"It expires on {user.expires:%Y-%m-%d}.")
-    if valid > (most := lib.MOTESEAL_COMMAND_USERS_MAX):
-        print_note(
-            f"{valid} users have valid keys, but a node obeys only the first {most} it hears"
-        )
+
+
+@app.command("rights")
+def list_rights(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NUMBER=NAME]...")] = None,
+    folder: Folder = HERE,
+    passphrase_file: AuthorityPassphraseFile = None,
+) -> None:
+    """Show the names of rights, after giving any new ones. Firmware knows their numbers."""
+    pairs = [re.fullmatch(r"([0-9]{1,9})=(.*)", each) for each in names or ()]
+    if not all(pairs):
+        raise InputError("a right is named as NUMBER=NAME, such as 1=valve")
+    with open_fleet(folder, passphrase_file) as fleet:
+        if pairs:
+            fleet.users.name_rights((int(pair[1]), pair[2]) for pair in pairs if pair)
+        rows = [[name, str(number)] for name, number in fleet.users.rights().items()]
+    print_table([["right", "number"], *rows], text_columns=2)
 
 
 @app.command("list")
 def list_users(folder: Folder = HERE, as_json: AsJson = False) -> None:
-    """Show each user's signer number, status and expiry date."""
+    """Show each user's signer number, status, expiry date, scope and rights."""
     with open_fleet(folder) as fleet:
-        users = fleet.users.all()
+        nodes, names = {node.address: node.name for node in fleet.nodes()}, fleet.users.rights()
+        users = [(user, *user.limits.describe(nodes, names)) for user in fleet.users.all()]
     if as_json:
         rows = [
             {
@@ -56,13 +105,27 @@ def list_users(folder: Folder = HERE, as_json: AsJson = False) -> None:
                 "signer": u.signer,
                 "status": u.status,
                 "expires": f"{u.expires:%FT%TZ}",
+                "scope": scope,
+                "rights": rights,
             }
-            for u in users
+            for u, scope, rights in users
         ]
         print(json.dumps(rows, indent=2))
         return
-    cells = ([u.name, str(u.signer), u.status, f"{u.expires:%Y-%m-%d}"] for u in users)
-    print_table([["user", "signer", "status", "expires"], *cells], text_columns=4)
+    cells = (
+        [
+            u.name,
+            str(u.signer),
+            u.status,
+            f"{u.expires:%Y-%m-%d}",
+            scope or "all",
+            ",".join(rights or ["all"]),
+        ]
+        for u, scope, rights in users
+    )
+    print_table(
+        [["user", "signer", "status", "expires", "scope", "rights"], *cells], text_columns=6
+    )
 
 
 @app.command()
@@ -82,8 +145,12 @@ def revoke(
         raise InputError("give either the names of users or --expired")
     check_route(to, out, timeout)
     with open_fleet(folder, passphrase_file) as fleet:
+        valid = {user.name for user in fleet.users.all() if user.status == "valid"}
         frame = fleet.users.revoke(*names or ())
+        ended = [u.name for u in fleet.users.all() if u.name in valid and u.status == "expired"]
     print(f"Revoked {', '.join(names or ['the expired keys'])} in the registry.", flush=True)
+    if ended:
+        print_note(f"the list was full, so these users' keys end too; renew {', '.join(ended)}")
     pass_on(frame, to, out, timeout)
     if to is None:
         print_note("no node knows yet; run `moteseal user send-revocation --to URL`")

@@ -1,5 +1,6 @@
 """A user's key under a passphrase. docs/formats/keys.md gives the format."""
 
+import json
 import secrets
 import struct
 from pathlib import Path
@@ -8,6 +9,8 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from moteseal.command.keys import CommandKey
+from moteseal.command.terms import Limits, Target
 from moteseal.errors import InputError, naming
 from moteseal.keys import Passphrase
 from moteseal.keys.ibs import UserKey
@@ -18,11 +21,12 @@ COST = 17
 
 _COSTS = range(14, 19)  # the limit keeps a hostile file to 256 MiB and a second or two
 _MAGIC = b"moteseal user key\n"
-_VERSION = 1
+_VERSION = 2
 _SALT_SIZE, _NONCE_SIZE = 16, 12
 _HEADER = struct.Struct(f">{len(_MAGIC)}sBB{_SALT_SIZE}s{_NONCE_SIZE}s48s")
-_FILE_SIZE = _HEADER.size + 32 + 16
-_MAX_FILE_SIZE = 65_536
+_SEALED_SIZE = 32 + 16
+_LENGTH_SIZE = 4
+_MAX_FILE_SIZE = 4 << 20  # it names every node
 
 
 def encrypt_key(key: UserKey, passphrase: bytes, cost: int = COST) -> bytes:
@@ -33,10 +37,12 @@ def encrypt_key(key: UserKey, passphrase: bytes, cost: int = COST) -> bytes:
     salt, nonce = secrets.token_bytes(_SALT_SIZE), secrets.token_bytes(_NONCE_SIZE)
     _check_cost(cost)
     header = _HEADER.pack(_MAGIC, _VERSION, cost, salt, nonce, key.signer)
+    details = _describe(CommandKey.of(key))
+    header += len(details).to_bytes(_LENGTH_SIZE) + details
     return header + _cipher(passphrase, salt, cost).encrypt(nonce, key.secret, header)
 
 
-def load_user_key(path: Path, passphrase: Passphrase) -> UserKey:
+def load_user_key(path: Path, passphrase: Passphrase) -> CommandKey:
     """Asks for the passphrase only once the file looks sound."""
     content = read_file(path, _MAX_FILE_SIZE)
     with naming(path):
@@ -44,12 +50,42 @@ def load_user_key(path: Path, passphrase: Passphrase) -> UserKey:
         _, _, cost, salt, nonce, signer = _HEADER.unpack_from(content)
         _check_cost(cost)
         phrase = passphrase() if callable(passphrase) else passphrase
-        header, sealed = content[: _HEADER.size], content[_HEADER.size :]
+        header, sealed = content[:-_SEALED_SIZE], content[-_SEALED_SIZE:]
         try:
             secret = _cipher(phrase or b"", salt, cost).decrypt(nonce, sealed, header)
         except InvalidTag:
             raise InputError("the passphrase is wrong, or the file was altered") from None
-        return UserKey("p256", signer, secret)
+        details = header[_HEADER.size + _LENGTH_SIZE :]
+        return (
+            _with_details(signer, secret, details)
+            if details
+            else CommandKey("p256", signer, secret)
+        )
+
+
+def _describe(key: CommandKey) -> bytes:
+    details = {
+        "rights": key.limits.rights,
+        "scope": key.limits.scope.number,
+        "scope_is_cluster": key.limits.scope.is_cluster,
+        "authority": key.authority and key.authority.hex(),
+        "right_names": key.right_names,
+        "nodes": key.nodes,
+    }
+    return json.dumps(details, separators=(",", ":")).encode()
+
+
+def _with_details(signer: bytes, secret: bytes, encoded: bytes) -> CommandKey:
+    try:
+        details = json.loads(encoded)
+        scope = Target(details["scope"], details["scope_is_cluster"])
+        authority = details["authority"] and bytes.fromhex(details["authority"])
+        known = dict(details["right_names"]), dict(details["nodes"])
+        return CommandKey(
+            "p256", signer, secret, Limits(details["rights"], scope), authority, *known
+        )
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the key file is damaged") from None
 
 
 def _check_form(content: bytes) -> None:
@@ -61,7 +97,9 @@ def _check_form(content: bytes) -> None:
             f"this key file has version {version[0]}, but this moteseal reads up to {_VERSION};"
             " upgrade moteseal"
         )
-    if len(content) != _FILE_SIZE or version[0] != _VERSION:
+    details_size = _LENGTH_SIZE + int.from_bytes(content[_HEADER.size :][:_LENGTH_SIZE])
+    between = {b"\1": 0, b"\2": details_size}.get(version)
+    if len(content) - _HEADER.size - _SEALED_SIZE != between:
         raise InputError("the key file is damaged")
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from moteseal.aggregate.channels import Channel
 from moteseal.aggregate.station_certificate import certify_station
+from moteseal.command.wire import network_id
 from moteseal.errors import InputError, naming
 from moteseal.fleet import editions, rounds
 from moteseal.fleet.clustering import Clustering
 from moteseal.fleet.crls import check_follows
 from moteseal.fleet.exports import require_header, station_header
 from moteseal.fleet.joining import MAX_ADDRESS, check_address
-from moteseal.fleet.master import network_id
 from moteseal.fleet.meanings import Meanings, channels_of
 from moteseal.fleet.network import check_speed
 from moteseal.fleet.registry import Registry

@@ -1,20 +1,17 @@
 """The master secret and all that is derived from it for commands and aggregation."""
 
-import hashlib
 from collections.abc import Iterable
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from moteseal.command import wire
+from moteseal.command.keys import CommandKey
+from moteseal.command.terms import UNLIMITED, Limits
 from moteseal.fleet.registry import Node
-from moteseal.keys import PublicKey, SecretKey, find_curve, ibs
+from moteseal.keys import SecretKey, find_curve, ibs
 from moteseal.mesh import grants
 from moteseal.mesh.site import mesh_of
-
-
-def network_id(master: PublicKey) -> bytes:
-    return hashlib.sha256(b"moteseal network 1" + master.point).digest()[: wire.NETWORK_ID_SIZE]
 
 
 class Master:
@@ -24,10 +21,11 @@ class Master:
         self._key = key
         self.edition = edition
         """Of the keys that a site has: the time of the latest recovery, or 0."""
-        self.network_id = network_id(key.public_key)
+        self.network_id = wire.network_id(key.public_key)
 
-    def user_key(self, signer: int, expiry: int) -> ibs.UserKey:
-        return ibs.issue(self._key, wire.identity(self.network_id, signer, expiry))
+    def user_key(self, signer: int, expiry: int, limits: Limits = UNLIMITED) -> CommandKey:
+        key = ibs.issue(self._key, wire.identity(self.network_id, signer, expiry, limits))
+        return CommandKey(key.curve, key.signer, key.secret, limits)
 
     def station_key(self, node: Node) -> bytes:
         if self.edition:

@@ -8,10 +8,11 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from moteseal.command import wire
+from moteseal.command.wire import network_id
 from moteseal.errors import InputError, NotAuthenticError
+from moteseal.fleet.clustering import Clustering
 from moteseal.fleet.exports import encode_provisioning, require_header, table_header
 from moteseal.fleet.joining import check_address, membership_of
-from moteseal.fleet.master import network_id
 from moteseal.fleet.registry import Node, Registry
 from moteseal.fleet.store import Store
 from moteseal.fleet.users import briefing_for_export
@@ -66,7 +67,7 @@ class Network:
             drafts[path].write_text(table_header(self.table(speed), self.id, speed))
 
     def provisioning(self, name: str) -> wire.Provisioning:
-        """A node's address and link keys, for storage that has the briefing of its own export."""
+        """For a node whose storage has the briefing of its own export."""
         with self._store.writing() as registry:
             return _link_keys(self._store, registry, _addressed(registry, name))
 
@@ -142,7 +143,8 @@ def provisioning_of(store: Store, registry: Registry, node: Node) -> wire.Provis
 
 
 def _link_keys(store: Store, registry: Registry, node: Node) -> wire.Provisioning:
-    return store.master(registry).provisioning(node, _neighbours(registry, node))
+    keys = store.master(registry).provisioning(node, _neighbours(registry, node))
+    return replace(keys, cluster=Clustering(registry).seats().get(node.address))
 
 
 def _neighbours(registry: Registry, node: Node) -> list[Node]:

@@ -9,7 +9,7 @@ from functools import partial
 
 import aiocoap
 
-from moteseal.command import wire
+from moteseal.command import chunks, wire
 from moteseal.gateway.link import (
     FrameLostError,
     Link,
@@ -27,7 +27,6 @@ NO_ADDRESS = 0xFFFF
 _REQUEST_ID_SIZE = 4
 _MAX_FAILURES = 8
 _ROOM_SECONDS = 0.1
-_FLOODED = (wire.COMMAND, wire.REVOCATION)
 _ROUTES = {(aiocoap.POST, ("command",)), (aiocoap.GET, ("failures",))}
 
 
@@ -62,8 +61,11 @@ class CommandRoutes:
 
     async def _flood(self, frame: bytes) -> Verdict:
         """A sink takes routed messages too, and those are not for clients to send."""
-        if not 0 < len(frame) <= wire.FRAME_MAX or frame[0] not in _FLOODED:
+        if not 0 < len(frame) <= wire.FRAME_MAX or frame[0] not in (*wire.SIGNED, chunks.CHUNK):
             return Verdict.MALFORMED
+        is_kept = self._sink.shelf.take(frame)
+        if frame[0] == chunks.CHUNK:
+            return Verdict.FLOODED if is_kept else Verdict.NOTED
         while True:
             try:
                 await self._sink.give(frame)

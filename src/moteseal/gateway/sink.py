@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from moteseal.gateway.chunks import WANT, Shelf
 from moteseal.gateway.link import (
     FrameLostError,
     Link,
@@ -30,6 +31,7 @@ class Sink:
     def __init__(self, link: Link, timeout: float) -> None:
         self.name = f"the sink on {link.name}"
         self.is_known = False
+        self.shelf = Shelf()
         self.on_message: Callable[[bytes], object] = lambda _: None
         self._link, self._timeout = link, timeout
         self._trouble = Trouble(self.name)
@@ -109,6 +111,9 @@ class Sink:
     def _hear(self, frame: Frame) -> None:
         if frame.sequence == 0:
             self.is_known = True
-            self.on_message(frame.payload)
+            if frame.payload[:1] != bytes([WANT]):
+                self.on_message(frame.payload)
+            elif reply := self.shelf.reply_to(frame.payload):
+                self.send(reply)
             self._heard += 1
             self._hearing.set()

@@ -69,3 +69,12 @@ def issue(master: SecretKey, identity: bytes) -> UserKey:
 def make_table(master: PublicKey, speed: int) -> bytes:
     """All that a verifier needs of a network, sized for firmware of this MOTESEAL_SPEED."""
     return make_comb(master, *_TABLE_SHAPES[master.curve][speed - 1])
+
+
+def is_authentic(master: PublicKey, signer: bytes, message: bytes, signature: bytes) -> bool:
+    curve = master.curve
+    _require_size(curve, "IBS_SIGNER", signer)
+    _require_size(curve, "IBS_SIGNATURE", signature)
+    key, table = ffi.new("uint8_t[]", curve_size(curve, "PUBLIC")), make_table(master, 1)
+    arguments = (signature, signer, key, message, len(message), table, ffi.NULL)
+    return _call(curve, "verify_first", *arguments) == int(lib.MOTESEAL_OK)

@@ -19,6 +19,7 @@ BLANK = b"\xff"
 
 _FIELDS = struct.Struct(">8sBBH32s32s32s")
 _BRIEFING_AT = 320
+_LIST_AT = 1344  # on a mote's EEPROM. With flash, it asks its neighbours for the list
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,11 @@ class Identity:
         """For offset 0 of a board's storage: the identity, and any briefing and membership."""
         briefing = self.provisioning.briefing_image() if self.provisioning else b""
         image = self.image().ljust(_BRIEFING_AT if briefing else 0, BLANK) + briefing
-        return self.membership.added_to(image, page_size) if self.membership else image
+        if self.membership is None:
+            return image
+        if self.provisioning and not page_size and (revoked := self.provisioning.long_list):
+            image = image.ljust(_LIST_AT, BLANK) + revoked
+        return self.membership.added_to(image, page_size)
 
     def image(self) -> bytes:
         """The identity alone, as firmware can compile it in."""

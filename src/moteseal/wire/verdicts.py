@@ -18,6 +18,12 @@ class Verdict(IntEnum):
     BUSY = 9
     FORGED = 10
     STOPPED = 11
+    OUT_OF_SCOPE = 12
+    NO_RIGHT = 13
+    UNSUPPORTED = 14
+    OCCUPIED = 15
+    RELAYED = 16
+    EARLY = 17
     FLOODED = 128
     """From the gateway of a mesh, whose nodes give no verdict."""
 
@@ -41,9 +47,15 @@ _TEXTS = {
     Verdict.EXPIRED: "refused it: it or its key has expired",
     Verdict.REVOKED: "refused it: its signer is revoked",
     Verdict.REPLAYED: "refused it: it is a replay",
-    Verdict.NO_ROOM: "refused it: there is no room for another signer's counter",
+    Verdict.NO_ROOM: "refused it: its storage has no room for the list of who is revoked",
     Verdict.BUSY: "is too busy to verify it",
     Verdict.FORGED: "refused it: its signature is false",
     Verdict.STOPPED: "refused it: its storage has failed",
+    Verdict.OUT_OF_SCOPE: "refused it: the key's scope does not include this node",
+    Verdict.NO_RIGHT: "refused it: the key lacks that right",
+    Verdict.UNSUPPORTED: "refused it: its firmware does not take that right, or a long payload",
+    Verdict.OCCUPIED: "refused it: it is still receiving another long payload",
+    Verdict.RELAYED: "only relayed it: it is for other nodes",
+    Verdict.EARLY: "refused it: its time of issue is ahead of the node's clock",
     Verdict.FLOODED: "is a sink, and floods it through its mesh",
 }

@@ -3,9 +3,9 @@ from functools import cache
 from fuzz.seeds import pair, piece
 from moteseal.command import paper, wire
 from moteseal.keys import SecretKey, find_curve
-from support.commands import LATER, NETWORK_ID, NEVER, Fleet, attestation, beacon
+from support.commands import LATER, NETWORK_ID, NEVER, Fleet, attestation, beacon, bitmap_runs, want
 
-FRAME, REMARK, WAIT, REBOOT, STORED_LEDGER = (bytes([kind]) for kind in range(5))
+FRAME, REMARK, WAIT, REBOOT, STORED_LEDGER, SUMMARY, AWAITED = (bytes([n]) for n in range(7))
 CURVES = ("p256", "secp160r1")
 MODES = ("solo", "vouched", "plain", "basic", "enhanced", "ecdsa", "ecdsa_accelerated")
 MASTER_SECRET = 0xC0FFEE
@@ -64,7 +64,32 @@ def _stories(curve, mode, real):
     yield STORED_LEDGER + piece(bytes(14) + entries) + _hear(first) + PAUSE
 
 
+def _addressed_stories():
+    """For the stand-in, on P-256."""
+    fleet = Fleet("p256", MASTER_SECRET)
+
+    def heard(*frames):
+        return b"".join(_hear(_taken_by_the_stand_in(frame, 48)) for frame in frames)
+
+    terms = [{"to": 1}, {"to": 2}, {"scope": ("cluster", 1)}, {"rights": 2}, {"verb": 15}]
+    yield (
+        heard(*(fleet.addressed(n, **each) for n, each in enumerate(terms, 1)))
+        + SUMMARY
+        + bytes(10)
+    )
+    yield heard(*(fleet.command(n, signer=1 + n // 14) for n in range(1, 20)), fleet.command())
+    frame, chunks = fleet.long_command(bytes(130), lifetime=0x8001)
+    for kind in (FRAME, AWAITED):
+        yield heard(frame) + b"".join(_hear(chunk, kind=kind) for chunk in chunks) + PAUSE
+    for runs in (bitmap_runs([1, 9]), b"\x41\x02\x80\x01"):
+        frame, parts = fleet.long_revocation(1, runs)
+        users = heard(fleet.command(), fleet.command(signer=0x2000))
+        yield heard(frame) + b"".join(map(_hear, [*parts, want(parts[0], True)])) + users + REBOOT
+
+
 def seeds():
+    for story in _addressed_stories():
+        yield bytes([STAND_IN, 0b11_10_10_10, 0b1000_0011]) + story
     for number in range(2 * STAND_IN):
         curve, mode = CURVES[number // len(MODES) % 2], MODES[number % len(MODES)]
         for story in _stories(curve, mode, real=number < STAND_IN):

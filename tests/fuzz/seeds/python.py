@@ -59,7 +59,11 @@ def layout():
 def command():
     report = b"\x15\0\1" + bytes(range(12))
     report += hmac.digest(STATION_KEY, report, "sha256")[:8]
-    return [network().command(), network().revocation(1, b"\1\0\2"), report]
+    fleet, payload, runs = network(), bytes(range(70)), b"\x41\x02\x80\x01".ljust(256, b"\0")
+    long, listed = fleet.long_command(payload, verb=3)[0], fleet.long_revocation(1, runs)[0]
+    addressed = fleet.addressed(to=1, scope=("cluster", 2), rights=1)
+    plain = [fleet.command(), fleet.revocation(1, b"\1\0\2"), report]
+    return [*plain, addressed, long, long + payload, listed, listed + runs]
 
 
 def _keys():

@@ -1,8 +1,11 @@
 /* A node in any mode hears frames, waits and reboots. It must accept only what was signed, accept
  * nothing twice, deliver only what it accepted, and always fall idle. */
 #include "../../../node/src/command/attest.h"
+#include "../../../node/src/command/chain.h"
 #include "../../../node/src/command/links.h"
 #include "../../../node/src/command/paper_hints.h"
+#include "../../../node/src/command/revoked.h"
+#include "../../../node/src/command/terms.h"
 #include "../../../node/src/store/map.h"
 #include "storage.h"
 
@@ -14,6 +17,8 @@ enum {
     WAIT,
     REBOOT,
     STORED_LEDGER,
+    SUMMARY,
+    AWAITED_CHUNK,
     STEP_KINDS
 };
 enum {
@@ -41,7 +46,7 @@ typedef struct mote {
     uint8_t provisioning[LINKS_AT + (1 + NEIGHBOURS) * LINK_SIZE + 4];
     input last_command;
     uint8_t claims[STEPS_MAX][CLAIM_SIZE]; /* the kind, signer, key and counter of each accepted */
-    size_t claim_count, undelivered, revocations;
+    size_t claim_count, undelivered, next_offset;
     remark remarks[STEPS_MAX];
     size_t remark_count;
 } mote;
@@ -53,6 +58,7 @@ static void *array_of(size_t count, size_t size)
 
 static void boot(mote *self)
 {
+    self->next_offset = SIZE_MAX;
     REQUIRE(moteseal_node_start(&self->node, &self->memory.board) == MOTESEAL_OK);
     REQUIRE(moteseal_command_start(&self->commands, self->mode, &self->config, &self->now) ==
             MOTESEAL_OK);
@@ -77,12 +83,14 @@ static void set_up(mote *self, input *in)
     *self = (mote){.mode = modes[curve][mode](), .mode_number = mode, .last_command = *in};
     self->last_command.size = 0;
     self->now = (moteseal_command_now){.ms = UINT32_MAX - 9000, .energy = habits};
-    storage_open(&self->memory, MOTESEAL_COMMAND_EEPROM_SIZE, 0, MOTESEAL_ECDSA_P256);
+    storage_open(&self->memory, MOTESEAL_COMMAND_EEPROM_SIZE_WITH_LIST, 0, MOTESEAL_ECDSA_P256);
     provision(self->provisioning, sizeof self->provisioning);
 
     moteseal_command_config *config = &self->config;
     moteseal_command_defaults(config);
     config->clockless = true; /* or inputs that set no time would verify nothing */
+    config->answers = config->takes_long = true;
+    config->verbs = 0x7fff;
     config->node = &self->node;
     config->table = table_for(curve, mode);
     config->provisioning = self->provisioning;
@@ -135,7 +143,7 @@ static bool may_be_fooled(const mote *self, input frame)
         }
     }
     const size_t mode = self->mode_number;
-    return frame.bytes[0] != MOTESEAL_FRAME_REVOCATION &&
+    return !moteseal_frame_is_revocation(frame.bytes) &&
            (mode == VOUCHED
                 ? __builtin_popcount(vouchers) > self->config.tolerated
                 : hinted && (mode == BASIC || mode == ENHANCED || mode == ECDSA_ACCELERATED));
@@ -152,14 +160,32 @@ static void note_remark(mote *self, input frame, uint8_t link)
     }
 }
 
-static void note_accepted(mote *self, input frame)
+/* Reads the terms for itself: this node has address 1, and no cluster. */
+static void require_permitted(const mote *self, const uint8_t *frame)
+{
+    const uint8_t *terms = moteseal_frame_body(&self->commands, frame);
+    const uint16_t target = moteseal_half_decode(&frame[13]),
+                   scope = moteseal_half_decode(&terms[3]);
+    REQUIRE(target == 0xffff || (target == 1 && (terms[0] & 0x10) == 0));
+    REQUIRE(scope == 0xffff || (scope == 1 && (terms[0] & 0x20) == 0));
+    REQUIRE((moteseal_half_decode(&terms[1]) & self->config.verbs) >> (terms[0] & 15) & 1);
+}
+
+static void require_authentic(const mote *self, input frame)
 {
     REQUIRE(arithmetic_is_real ? is_genuine(frame) || may_be_fooled(self, frame)
                                : frame.bytes[frame.size - self->mode->signature_size] % 2 == 0);
-    if (frame.bytes[0] != MOTESEAL_FRAME_REVOCATION) {
+}
+
+static void note_accepted(mote *self, input frame)
+{
+    if (frame.bytes[0] == MOTESEAL_FRAME_ADDRESSED) {
+        require_permitted(self, frame.bytes);
+    }
+    if ((moteseal_terms_flags(&self->commands, frame.bytes) & MOTESEAL_TERMS_LONG) != 0) {
+        self->next_offset = 0;
+    } else if (!moteseal_frame_is_revocation(frame.bytes)) {
         self->undelivered++;
-    } else if (++self->revocations > 1) {
-        self->claim_count = 0; /* a made-up list may leave out a signer whose counter is gone */
     }
     for (size_t i = 0; i < self->claim_count; i++) {
         REQUIRE(memcmp(self->claims[i], frame.bytes, CLAIM_SIZE) != 0);
@@ -172,16 +198,30 @@ static void poll_until_idle(mote *self)
     moteseal_command_action action;
     for (unsigned polls = 0;; polls++) {
         REQUIRE(polls < 100);
-        REQUIRE(moteseal_command_poll(&self->commands, &self->now, &action) == MOTESEAL_OK);
+        const bool stores_list = self->commands.list == MOTESEAL_LIST_MISSING;
+        if (moteseal_command_poll(&self->commands, &self->now, &action) != MOTESEAL_OK) {
+            REQUIRE(stores_list && !self->commands.owes_answer); /* it was not what was hashed */
+            boot(self);
+            return;
+        }
         REQUIRE(action.size <= MOTESEAL_COMMAND_FRAME_MAX);
         if (action.kind == MOTESEAL_COMMAND_IDLE) {
             break;
         }
         if (action.kind == MOTESEAL_COMMAND_DELIVER) {
             REQUIRE(self->undelivered-- > 0);
+        } else if (action.kind == MOTESEAL_COMMAND_PIECE) {
+            REQUIRE(action.offset == self->next_offset &&
+                    action.size <= MOTESEAL_COMMAND_PIECE_MAX);
+            self->next_offset = action.is_last ? SIZE_MAX : self->next_offset + action.size;
         } else if (action.kind == MOTESEAL_COMMAND_CHECKED &&
                    action.verdict == MOTESEAL_COMMAND_ACCEPTED) {
+            require_authentic(self, (input){action.bytes, action.size});
             note_accepted(self, (input){action.bytes, action.size});
+        } else if (action.kind == MOTESEAL_COMMAND_CHECKED &&
+                   action.verdict >= MOTESEAL_COMMAND_OUT_OF_SCOPE &&
+                   action.verdict <= MOTESEAL_COMMAND_RELAYED) {
+            require_authentic(self, (input){action.bytes, action.size});
         }
     }
     REQUIRE(action.wait_ms > 0 && self->undelivered == 0);
@@ -211,8 +251,9 @@ static void make_plausible(mote *self, uint8_t *frame, size_t size, uint8_t link
     moteseal_links_tag(&self->commands, link, subject, sizeof subject, tag);
 }
 
-static void hear(mote *self, input *in, bool is_remark)
+static void hear(mote *self, input *in, uint8_t kind)
 {
+    const bool is_remark = kind == REMARK;
     const uint8_t sender = take_byte(in);
     const input heard = take_piece(in);
     uint8_t *frame = exact_buffer(heard, heard.size);
@@ -221,9 +262,16 @@ static void hear(mote *self, input *in, bool is_remark)
         make_plausible(self, frame, heard.size, link);
     }
     note_remark(self, (input){frame, heard.size}, link);
+    uint8_t digest[MOTESEAL_SHA256_SIZE];
+    digest_of(heard, digest);
+    if (kind == AWAITED_CHUNK) { /* as if a signer had announced these very bytes */
+        memcpy(self->commands.chain.hash, digest, MOTESEAL_CHAIN_HASH_SIZE);
+    }
     const moteseal_command_verdict verdict =
         moteseal_command_receive(&self->commands, frame, heard.size, sender, &self->now);
-    REQUIRE(verdict != MOTESEAL_COMMAND_ACCEPTED && verdict != MOTESEAL_COMMAND_STOPPED);
+    REQUIRE(verdict != MOTESEAL_COMMAND_STOPPED);
+    REQUIRE(verdict != MOTESEAL_COMMAND_ACCEPTED || is_remark ||
+            memcmp(digest, self->commands.chain.hash, MOTESEAL_CHAIN_HASH_SIZE) == 0);
     if (verdict == MOTESEAL_COMMAND_QUEUED && !is_remark) {
         self->last_command = heard;
     }
@@ -237,7 +285,7 @@ static void store_ledger(mote *self, input *in)
     input content = take_piece(in);
     memcpy(ledger, self->commands.ledger, 8);
     take_field(&content, &ledger[8], sizeof ledger - 8);
-    ledger[12] &= 2; /* a version that it knows */
+    ledger[12] &= 3; /* a version that it knows */
     for (size_t i = 0; i < sizeof ledger; i++) {
         ledger[i] = (uint8_t)~ledger[i];
     }
@@ -245,7 +293,6 @@ static void store_ledger(mote *self, input *in)
     REQUIRE(moteseal_map_ledger(&self->memory.board, &record) == MOTESEAL_OK);
     REQUIRE(moteseal_record_save(&self->memory.board, &record, ledger) == MOTESEAL_OK);
     self->claim_count = 0;
-    self->revocations = 1;
     boot(self);
 }
 
@@ -263,8 +310,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             boot(&self);
         } else if (kind == STORED_LEDGER) {
             store_ledger(&self, &in);
+        } else if (kind == SUMMARY) {
+            uint8_t summary[MOTESEAL_COMMAND_SUMMARY_SIZE];
+            moteseal_command_summarize(&self.commands, &self.now, summary);
+            take_field(&in, summary, sizeof summary);
+            moteseal_command_compare(&self.commands, summary);
         } else {
-            hear(&self, &in, kind == REMARK);
+            hear(&self, &in, kind);
         }
         if (step < 128) { /* otherwise frames pile up, as they do during a verification */
             poll_until_idle(&self);

@@ -19,6 +19,19 @@ def upgrade() -> None:
     op.add_column("master", sql.Column("edition", sql.BigInteger))  # of the mesh's keys
     op.drop_column("seats", "can_head")
     _count_short_rounds_from_2020()
+    _add_rights_and_scopes()
+
+
+def _add_rights_and_scopes() -> None:
+    op.create_table(
+        "rights",
+        sql.Column("number", sql.Integer, primary_key=True),
+        sql.Column("name", sql.String, nullable=False),
+    )
+    for column, unlimited in (("rights", "65535"), ("scope", "65535"), ("scope_is_cluster", "0")):
+        op.add_column(
+            "users", sql.Column(column, sql.Integer, nullable=False, server_default=unlimited)
+        )
 
 
 def _count_short_rounds_from_2020() -> None:

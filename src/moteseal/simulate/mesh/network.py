@@ -116,6 +116,7 @@ class Network:
         mode = getattr(lib, f"moteseal_p256_command_{self.settings.command_mode}")
         self.nodes[index].command_mode = mode()
         lib.moteseal_command_defaults(ffi.addressof(config))
+        config.beacon_ms = 0  # as in the mote's image
         config.table = self.fleet.command_keys.table
         config.queue = self._new("moteseal_command_slot[]", _COMMAND_SLOTS)
         config.cache = self._new("moteseal_command_key[]", _CACHED_KEYS)

@@ -10,6 +10,8 @@
 #define DIVIDER_BITS 0x3f
 #define SLOWEST_CLOCK_HZ 257000
 #define FASTEST_CLOCK_HZ 476000
+#define WRITE_PERIODS 35U /* of that clock */
+#define ERASE_PERIODS 4819U
 
 static const core_setup *chip;
 static uint8_t *storage;
@@ -46,6 +48,8 @@ void flash_write(uint16_t address, const uint8_t *bytes, size_t size)
     if (clock_hz < SLOWEST_CLOCK_HZ || clock_hz > FASTEST_CLOCK_HZ) {
         fail("the flash controller's clock is out of range");
     }
+    const unsigned periods = operation == ERASE ? ERASE_PERIODS : WRITE_PERIODS;
+    peripherals_await_flash(periods * ((timing & DIVIDER_BITS) + 1U));
     const size_t offset = address - FLASH_START;
     if (operation == ERASE) {
         memset(&storage[offset - offset % FLASH_SEGMENT_SIZE], 0xff, FLASH_SEGMENT_SIZE);

@@ -133,6 +133,11 @@ void peripherals_write(uint16_t address, uint16_t value)
     registers[address] = value;
 }
 
+void peripherals_await_flash(unsigned cycles)
+{
+    (void)cycles;
+}
+
 void peripherals_advance(unsigned cycles)
 {
     now += cycles;

@@ -16,6 +16,9 @@ void peripherals_write(uint16_t address, uint16_t value);
 /* Whether the supply is too low to change the flash. */
 bool peripherals_supply_is_low(void);
 
+/* The flash controller stops the processor for so many cycles, on a board that models that. */
+void peripherals_await_flash(unsigned cycles);
+
 void peripherals_advance(unsigned cycles);
 
 /* Advances to the next byte or tick, waiting for it in real time. */

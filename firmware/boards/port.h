@@ -10,6 +10,12 @@ void port_start(void);
 /* Fills in what the board has of storage, entropy and a watchdog to feed. */
 void port_describe(moteseal_board *board);
 
+/* The supply's voltage, on the ATmega and MSP430 boards. Start the gauge PORT_GAUGE_MS before each
+ * reading, which switches it off again. */
+#define PORT_GAUGE_MS 18U
+void port_start_gauge(void);
+uint16_t port_millivolts(void);
+
 /* Counts from port_start, and wraps. */
 uint32_t port_milliseconds(void);
 

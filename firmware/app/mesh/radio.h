@@ -1,26 +1,22 @@
-/* The radio, at the far end of the serial line. docs/formats/transport.md has the frames. */
+/* The radio of a mote or a sink: sleeping_radio.c where the board has a CC2420, and wired_radio.c
+ * elsewhere. */
 #ifndef RADIO_H
 #define RADIO_H
 
-#include "moteseal/link.h"
 #include "moteseal/mote.h"
 
-/* Sends the action's frame, and tells the mote what became of it. */
-void radio_send(moteseal_mote *mote, const moteseal_action *action);
+/* For a mote or a sink that has just started. */
+void radio_start(moteseal_mote *mote);
 
-/* Waits for frames, and deals with those that have come. */
-void radio_listen(moteseal_mote *mote, uint32_t wait_ms);
+/* As moteseal_mote_poll, but it sends the frames itself. */
+moteseal_status radio_poll(moteseal_mote *mote, moteseal_action *action);
 
-/* Listens for a minute. A node that has failed does so before it starts again, since each start
+/* Carries out a MOTESEAL_SLEEP. A sink serves its gateway meanwhile. */
+void radio_wait(moteseal_mote *mote, uint32_t wait_ms);
+
+/* Waits for a minute. A node that has failed does so before it starts again, since each start
  * writes to its storage. */
+#define REST_MS 60000U
 void radio_rest(moteseal_mote *mote);
-
-/* Sends a frame with the sequence and the peer of `request`. */
-void line_answer(const moteseal_link_frame *request, uint8_t kind, const uint8_t *payload,
-                 size_t size);
-
-/* Each program defines this, for a MOTESEAL_LINK_MESH. It counts the frames that it sends. */
-moteseal_link_outcome serve_gateway(const moteseal_link_frame *frame, const uint8_t *payload,
-                                    uint8_t *answers);
 
 #endif

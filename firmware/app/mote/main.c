@@ -4,6 +4,7 @@
  * -DMOTE_NO_COMMANDS leaves commands out, and -DMOTE_LATENCY_MS sets the configuration's. */
 #include "../mesh/devices.h"
 #include "../mesh/radio.h"
+#include "../mesh/requests.h"
 
 #define RAM_IS_BELOW(bytes) (PORT_RAM_SIZE > 0 && PORT_RAM_SIZE < (bytes)) /* a host's is 0 */
 #define BY_RAM(tight, ample) (RAM_IS_BELOW(8192) ? (tight) : (ample))
@@ -82,20 +83,19 @@ static moteseal_status start(void)
 /* Until the mote fails. */
 static moteseal_status run(void)
 {
+    radio_start(&mote);
     for (;;) {
         moteseal_action action;
-        const moteseal_status status = moteseal_mote_poll(&mote, clock_now(), &action);
+        const moteseal_status status = radio_poll(&mote, &action);
         if (status != MOTESEAL_OK) {
             return status;
         }
-        if (action.kind == MOTESEAL_SEND) {
-            radio_send(&mote, &action);
-        } else if (action.kind == MOTESEAL_SAMPLE) {
+        if (action.kind == MOTESEAL_SAMPLE) {
             sensors_sample(&mote);
         } else if (action.kind == MOTESEAL_OBEY || action.kind == MOTESEAL_OBEY_PIECE) {
             actuator_act(&action);
         } else {
-            radio_listen(&mote, action.wait_ms);
+            radio_wait(&mote, action.wait_ms);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The sink: the root of a tree, with a gateway on its serial line. */
 #include "../mesh/devices.h"
 #include "../mesh/radio.h"
+#include "../mesh/requests.h"
 
 static moteseal_board board;
 static moteseal_node node;
@@ -23,18 +24,17 @@ static moteseal_status start(void)
 static moteseal_status run(void)
 {
     const moteseal_link_frame unasked = {.peer = moteseal_mote_address(&sink)};
+    radio_start(&sink);
     for (;;) {
         moteseal_action action;
-        const moteseal_status status = moteseal_mote_poll(&sink, clock_now(), &action);
+        const moteseal_status status = radio_poll(&sink, &action);
         if (status != MOTESEAL_OK) {
             return status;
         }
-        if (action.kind == MOTESEAL_SEND) {
-            radio_send(&sink, &action);
-        } else if (action.kind == MOTESEAL_UPLINK) {
-            line_answer(&unasked, MOTESEAL_LINK_MESH, action.bytes, action.size);
+        if (action.kind == MOTESEAL_UPLINK) {
+            request_answer(&unasked, MOTESEAL_LINK_MESH, action.bytes, action.size);
         } else {
-            radio_listen(&sink, action.wait_ms);
+            radio_wait(&sink, action.wait_ms);
         }
     }
 }
@@ -45,7 +45,7 @@ moteseal_link_outcome serve_gateway(const moteseal_link_frame *frame, const uint
     if (frame->size == 0) {
         const uint16_t address = moteseal_mote_address(&sink);
         const uint8_t hello[] = {(uint8_t)health, (uint8_t)(address >> 8), (uint8_t)address};
-        line_answer(frame, MOTESEAL_LINK_MESH, hello, sizeof hello);
+        request_answer(frame, MOTESEAL_LINK_MESH, hello, sizeof hello);
         ++*answers;
         return MOTESEAL_LINK_ACCEPTED;
     }

@@ -1,4 +1,4 @@
-/* From reset to main, and from an interrupt to its handler in port.c. */
+/* From reset to main, and from an interrupt to its handler in the port. */
 #include "registers.h"
 #include "routine.s"
 
@@ -41,7 +41,7 @@ routine interrupt_call
     .irp register, r11, r12, r13, r14, r15
     pop \register
     .endr
-    bic #CPUOFF, 0(sp)
+    bic #LOW_POWER_MODE_3, 0(sp)
     reti
 end_routine interrupt_call
 
@@ -52,7 +52,7 @@ end_routine interrupt_call
     .rept 16
     .if vector == USART1_RX_VECTOR
     .word interrupt_on_receive
-    .elseif vector == TIMER_A0_VECTOR
+    .elseif vector == TIMER_A0_VECTOR || vector == PORT1_VECTOR
     .word interrupt_on_tick
     .elseif vector == RESET_VECTOR
     .word start

@@ -1,0 +1,36 @@
+/* The sensors and the actuator of a mote on the emulated air, whose image is otherwise the one that
+ * is flashed. Numbers are little-endian. It tells, and the host answers:
+ *
+ *   SAMPLE  nothing more  a count (1), which may be 0, a carriage (1) and the values (4 each)
+ *   OBEY    the payload   nothing */
+#include "../../app/mesh/devices.h"
+#include "../probe.h"
+
+enum {
+    SAMPLE,
+    OBEY
+};
+
+void sensors_sample(moteseal_mote *mote)
+{
+    int32_t values[MOTESEAL_CHANNELS_MAX];
+    probe_write(SAMPLE);
+    probe_raise(PROBE_SEND);
+    const uint8_t count = probe_read();
+    const moteseal_carriage carriage = (moteseal_carriage)probe_read();
+    for (uint8_t i = 0; i < count * sizeof *values; i++) {
+        ((uint8_t *)values)[i] = probe_read();
+    }
+    if (moteseal_mote_sample(mote, values, count, carriage) != MOTESEAL_OK) {
+        return; /* the host had no sample for this round */
+    }
+}
+
+void actuator_act(const moteseal_action *command)
+{
+    probe_write(OBEY);
+    for (uint8_t i = 0; i < command->size; i++) {
+        probe_write(command->bytes[i]);
+    }
+    probe_raise(PROBE_SEND);
+}

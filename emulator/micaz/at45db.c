@@ -34,9 +34,9 @@ static bool is_selected;
 static uint8_t opcode;
 static uint32_t address, position;
 
-void flash_chip_open(size_t offset)
+void flash_chip_open(void)
 {
-    cells = storage_bytes(offset + (size_t)PAGES * PAGE_SIZE) + offset;
+    cells = storage_bytes(FLASH_CHIP_OFFSET + (size_t)PAGES * PAGE_SIZE) + FLASH_CHIP_OFFSET;
 }
 
 static uint8_t *page(void)

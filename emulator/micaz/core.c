@@ -271,7 +271,7 @@ void core_run(const core_setup *setup)
     avr->sleep = leave_sleep_to_us;
     avr->avcc = air_millivolts;
     cycle_time = SECOND / setup->clock_hz;
-    flash_chip_open(avr->e2end + 1);
+    flash_chip_open();
     take_over();
     for (;;) {
         const avr_cycle_count_t before = avr->cycle;

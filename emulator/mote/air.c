@@ -105,7 +105,7 @@ static void wait(uint64_t next)
     if (serial_out.end > 0) {
         tell("line", &serial_out);
     }
-    printf("wait %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu32 "\n", air_now, next,
+    printf("wait %" PRIu64 " %d %" PRIu64 " %" PRIu64 " %" PRIu32 "\n", next, cc2420_is_on(),
            air_now - started - asleep, cc2420_time_awake(), meter_peak_stack());
     has_sent = false;
     listen("run");
@@ -194,6 +194,11 @@ uint8_t probe_data_read(void)
         fail("the firmware read more than the probe had");
     }
     return probe_in.bytes[probe_in.start++];
+}
+
+bool probe_control_read(void)
+{
+    return probe_in.start < probe_in.end;
 }
 
 void probe_data_write(uint8_t byte)

@@ -7,10 +7,10 @@
  *                      run KNOWN STOP              no other frame begins before KNOWN
  *   The mote says      send TIME FRAME             its own preamble begins then
  *                      line BYTES, probe BYTES     after the probe's, it waits for an answer
- *                      wait NOW NEXT PROCESSOR RADIO STACK
+ *                      wait NEXT LISTENS PROCESSOR RADIO STACK
  *
  * A mote runs ahead as far as STOP while its receiver is off, and as far as KNOWN while it is on.
- * Then it waits. Unless it hears something, it does nothing before NEXT. PROCESSOR and RADIO are the
+ * Then it waits. Unless it LISTENS and hears something, it does nothing before NEXT. PROCESSOR and RADIO are the
  * times that they have been awake. */
 #ifndef AIR_H
 #define AIR_H

@@ -69,6 +69,11 @@ static bool is_sending(void)
     return air_now < chip.sending_until;
 }
 
+bool cc2420_is_on(void)
+{
+    return chip.is_on;
+}
+
 bool cc2420_listens(void)
 {
     return chip.is_on && !is_sending();

@@ -25,6 +25,7 @@ void cc2420_advance(void);
 
 /* `frame` has its checksum. */
 void cc2420_hear(uint64_t start, const uint8_t *frame, size_t size, bool is_intact);
+bool cc2420_is_on(void);
 bool cc2420_listens(void);
 
 /* With its synthesizer on: calibrating, receiving or sending. */

@@ -7,7 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-void flash_chip_open(size_t offset);
+#define FLASH_CHIP_OFFSET 4096U /* in that file */
+
+void flash_chip_open(void);
 void flash_chip_select(bool selected);
 
 /* What it sends while the next byte comes in, or 0 unless it is selected; and that byte. */

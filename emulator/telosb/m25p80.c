@@ -32,9 +32,9 @@ static bool is_selected, is_asleep, is_writable;
 static uint8_t opcode;
 static uint32_t address, position;
 
-void flash_chip_open(size_t offset)
+void flash_chip_open(void)
 {
-    cells = storage_bytes(offset + CHIP_SIZE) + offset;
+    cells = storage_bytes(FLASH_CHIP_OFFSET + CHIP_SIZE) + FLASH_CHIP_OFFSET;
 }
 
 static void begin(void)

@@ -19,7 +19,6 @@
 #define STEP_RATIO 1.12
 #define MODULATIONS 32U
 
-#define STORAGE_SIZE ((size_t)5 * FLASH_SEGMENT_SIZE)
 #define WAKE_TIME (6 * MICROSECOND)
 #define REFERENCE_TIME (17 * MILLISECOND)
 #define ADC_FULL_MILLIVOLTS 3000U
@@ -50,7 +49,7 @@ static void tune(void)
 void peripherals_open(uint32_t clock_hz)
 {
     (void)clock_hz;
-    flash_chip_open(STORAGE_SIZE);
+    flash_chip_open();
     tune();
 }
 

@@ -1,8 +1,10 @@
-/* Storage takes the first segments of main flash. Its size is also in boards/catalog.py. */
+/* Storage takes the first segments of main flash. Their number is also in boards/catalog.py. */
+storage_size = 512 * (DEFINED(storage_pages) ? storage_pages : 5);
+
 MEMORY {
     RAM (rw) : ORIGIN = 0x1100, LENGTH = 10K
-    STORAGE (r) : ORIGIN = 0x4000, LENGTH = 2560
-    FLASH (rx) : ORIGIN = 0x4000 + 2560, LENGTH = 48K - 2560 - 32
+    STORAGE (r) : ORIGIN = 0x4000, LENGTH = storage_size
+    FLASH (rx) : ORIGIN = 0x4000 + storage_size, LENGTH = 48K - storage_size - 32
     VECTORS (r) : ORIGIN = 0xffe0, LENGTH = 32
 }
 

@@ -31,6 +31,7 @@ class Core:
     folder: str
     header: str | None = None
     library: str | None = None
+    shared: tuple[str, ...] = ("*.c",)  # patterns under emulator/, for what else it needs
 
 
 @dataclass(frozen=True)

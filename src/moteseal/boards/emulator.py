@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from moteseal.boards.board import Board, Core
+from moteseal.boards.board import Core
 from moteseal.boards.cache import SOURCES, cached, fingerprint, run_tool, tool_version
 from moteseal.boards.catalog import HOST_COMPILER
 from moteseal.boards.image import Image
@@ -105,16 +105,16 @@ class ProbeProcess:
 
 def _build_emulator(core: Core) -> Path:
     root = SOURCES / "emulator"
-    sources = sorted([*root.glob("*.c"), *(root / core.folder).glob("*.c")])
+    sources = sorted(path for each in (*core.shared, f"{core.folder}/*.c") for path in root.glob(each))
     libraries = [f"-l{core.library}"] if core.library else []
     command: list[str | Path] = [HOST_COMPILER, "-O2", "-flto", *sources, *libraries]
     recipe = [tool_version(HOST_COMPILER), command, fingerprint(root, SOURCES / "firmware")]
     return cached(recipe, lambda draft: run_tool([*command, "-o", draft / "emulator"])) / "emulator"
 
 
-def _pad_storage(path: Path, board: Board) -> None:
+def pad_storage(path: Path, size: int) -> None:
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
-        file.write(b"\xff" * (board.storage_size - file.tell()))
+        file.write(b"\xff" * (size - file.tell()))
 
 
 class Emulator(ProbeProcess):
@@ -129,7 +129,7 @@ class Emulator(ProbeProcess):
             scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
             (scratch / "flash").write_bytes(image.flash)
             storage = storage or scratch / "storage"
-            _pad_storage(storage, board)
+            pad_storage(storage, board.storage_size)
             self.serial_path = ""
             uart = self._open_terminal(resources) if serial else -1
             arguments = (

@@ -1,7 +1,8 @@
 /* The mote: it relays, seals and signs its samples, and obeys commands. One image serves a whole
  * fleet, since all that differs between nodes is in their storage.
  *
- * -DMOTE_NO_COMMANDS leaves commands out, and -DMOTE_LATENCY_MS sets the configuration's. */
+ * -DMOTE_NO_COMMANDS leaves commands out, -DMOTE_LATENCY_MS sets the configuration's, and
+ * -DMOTE_HAS_FLASH puts the spill on the board's external chip. */
 #include "../mesh/devices.h"
 #include "../mesh/radio.h"
 #include "../mesh/requests.h"
@@ -54,6 +55,18 @@ static moteseal_status add_commands(void)
 }
 #endif
 
+#ifdef MOTE_HAS_FLASH
+#include "../../boards/mote_port.h"
+
+/* Without its chip the mote still runs, with a backlog in RAM alone. */
+static moteseal_status add_flash(void)
+{
+    static moteseal_flash flash;
+    return port_open_flash(&flash) == MOTESEAL_OK ? moteseal_mote_add_flash(&mote, &flash)
+                                                  : MOTESEAL_OK;
+}
+#endif
+
 static moteseal_status start(void)
 {
     moteseal_mote_defaults(&config);
@@ -70,6 +83,11 @@ static moteseal_status start(void)
     if (status == MOTESEAL_OK) {
         status = moteseal_mote_start(&mote, &config, clock_now());
     }
+#ifdef MOTE_HAS_FLASH
+    if (status == MOTESEAL_OK) {
+        status = add_flash();
+    }
+#endif
     if (status == MOTESEAL_OK) {
         moteseal_mote_add_collection(&mote);
         moteseal_mote_add_reports(&mote);

@@ -10,6 +10,7 @@
 
 #include "moteseal/collect.h"
 #include "moteseal/command.h"
+#include "moteseal/flash.h"
 #include "moteseal/mesh.h"
 #include "moteseal/report.h"
 
@@ -103,6 +104,9 @@ typedef struct moteseal_samples {
     uint16_t slots; /* 0 if storage has no room for a spill */
     uint16_t slots_in_unit;
     size_t spill_start;
+    const struct moteseal_spill_place *place;
+    const moteseal_flash *flash;
+    uint8_t key[MOTESEAL_AES_SIZE];
 } moteseal_samples;
 
 typedef struct moteseal_session {
@@ -188,6 +192,14 @@ MOTESEAL_MUST_USE moteseal_status moteseal_mote_start(moteseal_mote *mote,
 /* The services, for a mote that has started. With none it only relays. */
 void moteseal_mote_add_collection(moteseal_mote *mote);
 void moteseal_mote_add_reports(moteseal_mote *mote);
+
+/* Moves the spill from the board's storage to a chip, which it then has to itself, and seals it. Call
+ * it straight after each start. After a failure the spill stays where it was.
+ *
+ *   MOTESEAL_BAD_INPUT  the chip has fewer than two units, or they are above 64 KB
+ *   MOTESEAL_NO_ROOM    the board's storage still holds samples, from a start without the chip */
+MOTESEAL_MUST_USE moteseal_status moteseal_mote_add_flash(moteseal_mote *mote,
+                                                          const moteseal_flash *flash);
 
 /* Starts `commands`, and fails, as moteseal_command_start does. */
 MOTESEAL_MUST_USE moteseal_status moteseal_mote_add_commands(moteseal_mote *mote,

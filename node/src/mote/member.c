@@ -85,7 +85,7 @@ static moteseal_status adopt(moteseal_mote *mote, const uint8_t *membership)
     mote->session.ask_ms = mote->mesh.now_ms;
     mote->backlog.export_check = moteseal_word_decode(&membership[MOTESEAL_MEMBERSHIP_DIGEST]);
     moteseal_clock_start(mote, period_ms);
-    if (SPILLS) {
+    if (SPILLS_INSIDE) {
         moteseal_spill_open(mote);
     }
     return MOTESEAL_OK;

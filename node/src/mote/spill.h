@@ -1,18 +1,39 @@
-/* The part of the backlog that is in storage: a ring of slots, of which a whole unit is always
- * blank. That gap shows where the ring begins after a power cut. A unit is a page of flash, or one
- * slot of EEPROM. */
+/* The part of the backlog that outlasts a power cut: a ring of slots, of which a whole unit is always
+ * blank. That gap shows where the ring begins after a restart. A unit is what one erasure blanks, or
+ * one slot of EEPROM. The ring lies in the board's storage, or on an external chip. */
 #ifndef MOTESEAL_MOTE_SPILL_H
 #define MOTESEAL_MOTE_SPILL_H
 
 #include "moteseal/mote.h"
 
-/* MOTESEAL_NO_SPILL saves the flash, on a board whose storage has no room for one. */
+/* MOTESEAL_NO_SPILL saves the code of both places, and MOTESEAL_NO_INNER_SPILL that of the first. */
 #ifdef MOTESEAL_NO_SPILL
 #define SPILLS 0
 #else
 #define SPILLS 1
 #endif
 
+#if defined(MOTESEAL_NO_SPILL) || defined(MOTESEAL_NO_INNER_SPILL)
+#define SPILLS_INSIDE 0
+#else
+#define SPILLS_INSIDE 1
+#endif
+
+struct moteseal_spill_place {
+    bool (*is_blank)(const moteseal_mote *mote, unsigned slot);
+    bool (*read)(const moteseal_mote *mote, unsigned slot, uint8_t *record);
+    bool (*write)(const moteseal_mote *mote, unsigned slot, const uint8_t *record);
+    void (*erase)(const moteseal_mote *mote, unsigned first_slot);
+
+    /* A unit is erased again before its first slot is written, so that slot speaks for it. */
+    bool erases_before_use;
+};
+
+/* Finds the ring in so many units. It does nothing, and gives false, if they are too few. */
+bool moteseal_spill_find(moteseal_mote *mote, const struct moteseal_spill_place *place,
+                         size_t in_unit, size_t units);
+
+/* The same, in the board's storage. */
 void moteseal_spill_open(moteseal_mote *mote);
 
 bool moteseal_spill_is_full(const moteseal_samples *backlog);
@@ -23,7 +44,7 @@ bool moteseal_spill_read(const moteseal_mote *mote, uint16_t index, uint8_t *rec
 /* For a spill that is not full. A slot that fails is used up. */
 bool moteseal_spill_append(moteseal_mote *mote, const uint8_t *record);
 
-/* On flash it comes back after a restart, until the rest of its page is released too. */
+/* On flash it comes back after a restart, until the rest of its unit is released too. */
 void moteseal_spill_release_oldest(moteseal_mote *mote);
 
 #endif

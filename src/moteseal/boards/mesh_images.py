@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from moteseal.boards import fitting
+from moteseal.boards import fitting, motes
 from moteseal.boards.board import Board
 from moteseal.boards.build import FIRMWARE, Image, TooLargeError, build_program, rom_source
 from moteseal.boards.commands import build_provisioned
@@ -16,7 +16,7 @@ from moteseal.wire.c_headers import build_settings
 
 NO_SENSORS = FIRMWARE / "app" / "mesh" / "no_sensors.c"
 
-SQUEEZED = ("-Oz", "-flto", "-DMOTESEAL_SMALL_FLASH", "-DMOTESEAL_NO_SPILL")
+SQUEEZED = ("-Oz", "-flto", "-DMOTESEAL_SMALL_FLASH")
 """What it takes to fit the MSP430, with a speed of 1."""
 
 _LEAST_RAM = 4096
@@ -46,6 +46,7 @@ def build_mote(
     latency_ms: int | None = None,
     *,
     sensors: Path | None = None,
+    channel: int = motes.DEFAULT_CHANNEL,
 ) -> Image:
     """The fastest that fits. With no `master_key` it takes no commands. With a C file of
     `sensors` it is for a real board, and otherwise for the rig."""
@@ -53,12 +54,16 @@ def build_mote(
     if master_key and master_key.curve != "p256":
         raise InputError(f"the mote takes no commands on {master_key.curve}")
     flags = [*_settings(board, suite), *([] if master_key else ["-DMOTE_NO_COMMANDS"])]
+    if has_radio := bool(sensors) and motes.has_radio(board):
+        board = motes.as_mote(board)
+        flags += [f"-DRADIO_CHANNEL={channel}", "-DMOTE_HAS_FLASH", "-DMOTESEAL_NO_INNER_SPILL"]
     if latency_ms is not None:
         flags.append(f"-DMOTE_LATENCY_MS={latency_ms}")
     if board.emulated and board.ram_size < _AMPLE_RAM:
         flags += ["-DMOTESEAL_SMALL_STACK", "-DRECEIVE_RING_SIZE=128"]
     is_squeezed = board.emulated and board.flash_size < _AMPLE_FLASH
-    flags += SQUEEZED if is_squeezed else ()
+    if is_squeezed:
+        flags += SQUEEZED if has_radio else (*SQUEEZED, "-DMOTESEAL_NO_SPILL")
     # The rig's tables are filled in afterwards, unless the linker would optimize for the blanks.
     are_blank = board.emulated and not sensors and not is_squeezed
     devices = _devices(board, sensors)
@@ -80,11 +85,21 @@ def build_mote(
     return replace(image, speed=speed)
 
 
-def build_sink(board: Board, suite: Suite = DEFAULT_SUITE, *, real: bool = False) -> Image:
+def build_sink(
+    board: Board,
+    suite: Suite = DEFAULT_SUITE,
+    *,
+    real: bool = False,
+    channel: int = motes.DEFAULT_CHANNEL,
+) -> Image:
     """It signs nothing, so `suite` says only which identities it starts with."""
     _require_mesh(board)
     devices = _devices(board, NO_SENSORS if real else None)
-    return build_program(board, "app/sink", flags=_settings(board, suite), extra_sources=devices)
+    flags = _settings(board, suite)
+    if real and motes.has_radio(board):
+        board = motes.as_mote(board)
+        flags += [f"-DRADIO_CHANNEL={channel}", "-DPORT_IS_SINK=1"]
+    return build_program(board, "app/sink", flags=flags, extra_sources=devices)
 
 
 def _require_mesh(board: Board) -> None:
@@ -97,7 +112,9 @@ def _settings(board: Board, suite: Suite) -> list[str]:
 
 
 def _devices(board: Board, sensors: Path | None) -> list[Path]:
-    names = ["app/mesh/radio.c", "app/mesh/uart.c" if sensors else "rig/mesh/devices.c"]
+    radio = "sleeping" if sensors and motes.has_radio(board) else "wired"
+    names = [f"app/mesh/{radio}_radio.c", "app/mesh/requests.c"]
+    names.append("app/mesh/uart.c" if sensors else "rig/mesh/devices.c")
     if not board.emulated:
         names += ["rig/mesh_host/port.c", "boards/posix/storage.c", "boards/posix/system.c"]
     return [*(FIRMWARE / name for name in names), *([sensors] if sensors else [])]

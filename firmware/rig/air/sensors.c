@@ -1,8 +1,9 @@
 /* The sensors and the actuator of a mote on the emulated air, whose image is otherwise the one that
- * is flashed. Numbers are little-endian. It tells, and the host answers:
+ * is flashed. Numbers are little-endian. It tells:
  *
- *   SAMPLE  nothing more  a count (1), which may be 0, a carriage (1) and the values (4 each)
- *   OBEY    the payload   nothing */
+ *   SAMPLE  the samples it holds (2), and whether it has a time (1). The host answers with a count
+ *           (1), which may be 0, a carriage (1) and the values (4 each)
+ *   OBEY    the payload */
 #include "../../app/mesh/devices.h"
 #include "../probe.h"
 
@@ -14,7 +15,12 @@ enum {
 void sensors_sample(moteseal_mote *mote)
 {
     int32_t values[MOTESEAL_CHANNELS_MAX];
+    uint32_t seconds = 0;
+    const uint16_t held = moteseal_mote_held(mote);
     probe_write(SAMPLE);
+    probe_write((uint8_t)held);
+    probe_write((uint8_t)(held >> 8));
+    probe_write(moteseal_mote_time(mote, clock_now(), &seconds, &seconds));
     probe_raise(PROBE_SEND);
     const uint8_t count = probe_read();
     const moteseal_carriage carriage = (moteseal_carriage)probe_read();

@@ -41,7 +41,7 @@ EVERYONE = 0xFFFF
 
 _STATUS, _LINE, _WAIT, _SAMPLE, _OBEY = range(5)
 _RESUME, _BYTES, _VALUES = range(3)
-_NO_READING = -(2**31)
+NO_READING = -(2**31)
 
 
 class Carriage(IntEnum):
@@ -208,7 +208,7 @@ class Mote(MeshNode):
         or None for no reading. Gives False if that round has such a sample, or none has begun."""
         if len(values) != self.channels or not values:
             raise InputError(f"node {self.name} has {self.channels} channels, not {len(values)}")
-        steps = [_NO_READING if value is None else value for value in values]
+        steps = [NO_READING if value is None else value for value in values]
         self._standing()
         body = struct.pack(f">BB{len(steps)}i", carriage, len(steps), *steps)
         self._order(self._now_ms, _VALUES, body)

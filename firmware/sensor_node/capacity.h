@@ -128,6 +128,12 @@
 #define SENSOR_BACKLOG_SIZE (MOTESEAL_BACKLOG_OVERHEAD + SENSOR_REPORT_SIZE + SPARE_RAM)
 #endif
 
+/* With -DSENSOR_STORE_MILLIFARADS, an ATmega or MSP430 finds its stored energy from its supply's
+ * voltage. Below this one it could not write its storage. */
+#ifndef SENSOR_EMPTY_MILLIVOLTS
+#define SENSOR_EMPTY_MILLIVOLTS 2700U
+#endif
+
 /* Stored energies, as in moteseal/harvest.h. */
 #ifndef SENSOR_RESERVE_MICROJOULES
 #define SENSOR_RESERVE_MICROJOULES 100000UL

@@ -16,7 +16,9 @@ void coupons_start(sensor_coupons *self, moteseal_node *node, bool wanted)
     if (moteseal_pool_start(&self->pool, node, self->slots, capacity) == MOTESEAL_OK) {
         self->capacity = capacity; /* or else it stays 0, and the node signs without coupons */
     }
+#ifndef SENSOR_STORE_MILLIFARADS
     self->stored_microjoules = UINT32_MAX;
+#endif
     self->policy.reserve = SENSOR_RESERVE_MICROJOULES;
     self->policy.step_cost = STEP_MICROJOULES;
     self->policy.start = SENSOR_START_MICROJOULES;
@@ -30,8 +32,36 @@ void coupons_report_energy(sensor_coupons *self, uint32_t stored_microjoules)
     self->watched = true;
 }
 
+#ifdef SENSOR_STORE_MILLIFARADS
+#include "../boards/port.h"
+
+#define GAUGE_INTERVAL_MS 1000U
+
+/* Only while the pool has room, since the gauge draws current. A full pool forgets the reading. */
+static void follow_supply(sensor_coupons *self)
+{
+    const uint32_t passed_ms = port_milliseconds() - self->gauged_ms;
+    if (self->is_gauging && passed_ms > 2 * PORT_GAUGE_MS) {
+        self->is_gauging = false;
+        self->stored_microjoules = moteseal_harvest_stored(
+            port_millivolts(), SENSOR_EMPTY_MILLIVOLTS, SENSOR_STORE_MILLIFARADS);
+    } else if (passed_ms >= GAUGE_INTERVAL_MS) {
+        self->is_gauging = !moteseal_pool_is_full(&self->pool);
+        self->gauged_ms += passed_ms;
+        if (self->is_gauging) {
+            port_start_gauge();
+        } else {
+            self->stored_microjoules = 0;
+        }
+    }
+}
+#endif
+
 static bool should_fill(sensor_coupons *self)
 {
+#ifdef SENSOR_STORE_MILLIFARADS
+    follow_supply(self);
+#endif
     return self->has_signed && self->status == MOTESEAL_OK &&
            moteseal_harvest_should_fill(&self->policy, self->stored_microjoules,
                                         moteseal_pool_count(&self->pool), (uint32_t)self->capacity);

@@ -20,10 +20,14 @@ typedef struct sensor_coupons {
      * one export be flashed twice to a board whose entropy has failed. */
     bool has_signed;
     bool watched; /* the gauge was read, and its answer is due */
+#ifdef SENSOR_STORE_MILLIFARADS
+    bool is_gauging;
+    uint32_t gauged_ms;
+#endif
 } sensor_coupons;
 
 /* Follows sensor_start. Unless coupons are `wanted`, the pool stays empty. Energy is plentiful
- * until it is reported. */
+ * until it is reported, unless the node follows its own supply. */
 void coupons_start(sensor_coupons *self, moteseal_node *node, bool wanted);
 
 void coupons_report_energy(sensor_coupons *self, uint32_t stored_microjoules);

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import cbor2
 import pytest
+from cryptography.hazmat.primitives.ciphers.algorithms import AES
+from cryptography.hazmat.primitives.cmac import CMAC
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import SHA256
 
@@ -15,7 +17,7 @@ from support.motes import IDENTITY, SECRET
 from support.programs import NODE, STRICT, compiled
 
 HERE = Path(__file__).parent
-LIBRARY = "base/*.c hash/**/*.c field/*.c curve/p256.c store/*.c report/*.c precompute/*.c"
+LIBRARY = "base/*.c hash/**/*.c field/*.c curve/p256.c store/*.c report/*.c precompute/*.c mote/spill*.c"
 OPTIONS = [*STRICT, "-O2", "-ffunction-sections", "-fdata-sections"]
 PUBLIC_KEY = ec.derive_private_key(int.from_bytes(SECRET), ec.SECP256R1()).public_key()
 SCHEDULES = 5000  # on each kind of internal storage, and so 10,000 on each chip
@@ -132,3 +134,34 @@ def test_wear_suits_ten_years(wear, name, page_size, rated, cycles):
     assert (external, internal) == cycles
     assert external * TEN_YEARS / days < CHIPS[name].rated_cycles
     assert internal * TEN_YEARS / days < rated
+
+
+def run_spill(objects, *arguments):
+    program = link(objects, objects / "spill", HERE / "spill.c")
+    printed = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    assert printed.returncode == 0, printed.stdout
+    return dict(line.split() for line in printed.stdout.splitlines())
+
+
+def cmac(key, message):
+    mac = CMAC(AES(key))
+    mac.update(message)
+    return mac.finalize()
+
+
+@pytest.mark.parametrize(("name", "capacity"), [("m25p80", 19_943), ("at45db", 22_517)])
+def test_a_spill_fills_the_chip_with_sealed_samples(objects, name, capacity):
+    found = run_spill(objects, name, "fill")
+    key = cmac(IDENTITY.seed[:16], bytes.fromhex("10 01020304"))
+    number, sample = (2).to_bytes(4), bytes(range(2, 13))
+    tag = cmac(key, b"\x11" + number + sample)[:8]
+    hidden = bytes(a ^ b for a, b in zip(sample, cmac(key, b"\x12" + tag), strict=False))
+    assert found["slot"] == (number + hidden + tag).hex() == "GOLDEN"
+    assert (int(found["capacity"]), found["forgeries"]) == (capacity, "0")
+
+
+@pytest.mark.parametrize(("name", "at_risk"), [("m25p80", 0), ("at45db", 10)])
+def test_a_cut_loses_no_spilled_sample_but_those_in_a_page_that_is_rewritten(objects, name, at_risk):
+    found = run_spill(objects, name, "cuts")
+    assert int(found["appended"]) > 10_000
+    assert int(found["most_lost"]) == at_risk

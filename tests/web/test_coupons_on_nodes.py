@@ -200,6 +200,19 @@ def test_the_pool_and_the_deepest_stack_fit_the_ram(board, tmp_path):
     assert image.static_ram + stack + 4 * room_for_an_interrupt <= board.ram_size
 
 
+@on("atmega128")
+@pytest.mark.parametrize(("millifarads", "fills"), [(200, False), (300, True)])
+def test_a_mote_finds_its_stored_energy_from_its_voltage(board, tmp_path, millifarads, fills):
+    """From 3 V down to 2.7 V, these hold 0.17 and 0.26 J. Filling starts at 0.2."""
+    flags = [WITH_COUPONS, NO_NOISE, f"-DSENSOR_STORE_MILLIFARADS={millifarads}"]
+    image, storage = build_program(board, "sensor_node", flags=flags), provision(tmp_path)
+    with Emulator(image, storage, serial=True) as emulator:
+        sensors = Sensors(emulator, board, storage)
+        plain = sensors.sense(ROW, TIME)
+        costs = (sensors.sense(ROW, TIME) for _ in range(12))
+        assert any(8 * cost < plain for cost in costs) == fills
+
+
 @on("atmega328p")
 def test_the_uno_has_no_trace_of_a_pool(board, tmp_path):
     image = build_program(board, "sensor_node", flags=[WITH_COUPONS, NO_NOISE])

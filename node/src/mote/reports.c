@@ -14,6 +14,7 @@
 #include "moteseal/wipe.h"
 #include "parts.h"
 #include "session.h"
+#include "spill.h"
 
 #define REPORT_MAX 336U
 #define ROWS_MAX 216U /* more never fit beside the envelope */
@@ -133,6 +134,18 @@ static bool is_waiting(const moteseal_reporter *reporter, uint32_t number)
     return reporter->waiting > 0 && !moteseal_is_before(number, reporter->first_waiting);
 }
 
+/* From the newest back, since a spill may hold days of older ones. */
+static uint16_t first_that_may_wait(const moteseal_mote *mote)
+{
+    uint8_t record[RECORD_MAX];
+    uint16_t index = moteseal_samples_count(&mote->backlog);
+    while (index > 0 && (!moteseal_samples_read(mote, (uint16_t)(index - 1), record) ||
+                         is_waiting(&mote->reporter, moteseal_word_decode(record) | 1U))) {
+        index--;
+    }
+    return index;
+}
+
 /* Signs the rows that wait for their batch. Those that do not fit go on waiting. */
 MOTESEAL_OWN_FRAME static moteseal_status send_batch(moteseal_mote *mote)
 {
@@ -140,7 +153,8 @@ MOTESEAL_OWN_FRAME static moteseal_status send_batch(moteseal_mote *mote)
     draft self;
     const moteseal_status status = begin(mote, &self, 0);
     bool is_full = false;
-    for (uint16_t index = 0; index < moteseal_samples_count(&mote->backlog) && !is_full; index++) {
+    for (uint16_t index = SPILLS ? first_that_may_wait(mote) : 0;
+         index < moteseal_samples_count(&mote->backlog) && !is_full; index++) {
         uint8_t record[RECORD_MAX];
         if (!moteseal_samples_read(mote, index, record) || (record[3] & 1) == 0 ||
             !is_waiting(reporter, moteseal_word_decode(record))) {

@@ -11,3 +11,14 @@ bool moteseal_harvest_should_fill(moteseal_harvest *policy, uint32_t stored, uin
     policy->filling = level < capacity && affordable && wanted;
     return policy->filling;
 }
+
+uint32_t moteseal_harvest_stored(uint16_t millivolts, uint16_t empty_millivolts,
+                                 uint32_t millifarads)
+{
+    if (millivolts <= empty_millivolts || millifarads == 0) {
+        return 0;
+    }
+    const uint32_t each =
+        ((uint32_t)millivolts * millivolts - (uint32_t)empty_millivolts * empty_millivolts) / 2000;
+    return each > UINT32_MAX / millifarads ? UINT32_MAX : each * millifarads;
+}

@@ -5,7 +5,6 @@ from dataclasses import replace
 from moteseal.boards.board import Board, Core
 from moteseal.boards.catalog import BOARDS
 
-CHANNELS = range(11, 27)
 DEFAULT_CHANNEL = 26  # the one that Wi-Fi disturbs least
 
 _EMULATOR = ("main.c", "meter.c", "storage.c", "mote/*.c")

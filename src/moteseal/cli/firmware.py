@@ -19,7 +19,7 @@ _SUFFIXES = (".hex", ".bin", ".elf")
 
 
 def firmware(
-    board: Annotated[str, typer.Option(help="atmega128, msp430, cortex-m0plus or cortex-m4.")],
+    board: Annotated[str, typer.Option(help="atmega128 (a MICAz), msp430 (a TelosB), cortex-m0plus or cortex-m4.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Its name ends in .hex, .bin or .elf.")],
     sink: Annotated[bool, typer.Option("--sink", help="Build the sink, not the mote.")] = False,
     sensors: Annotated[
@@ -34,6 +34,19 @@ def firmware(
     no_commands: Annotated[
         bool, typer.Option("--no-commands", help="Leave commands out, to save flash.")
     ] = False,
+    latency: Annotated[
+        int | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            max=1_000_000,
+            help="The longest that a sample waits for company. By default, 15 minutes.",
+        ),
+    ] = None,
+    channel: Annotated[
+        int | None,
+        typer.Option(min=11, max=26, help="Of IEEE 802.15.4, for all of a mesh. By default, 26."),
+    ] = None,
     scheme: Scheme = None,
     curve: Curve = None,
     insecure: Insecure = False,
@@ -46,6 +59,7 @@ def firmware(
     """
     from moteseal.boards.catalog import find_board
     from moteseal.boards.mesh_images import NO_SENSORS, build_mote, build_sink
+    from moteseal.boards.motes import DEFAULT_CHANNEL, has_radio
     from moteseal.support.files import replace_file
 
     chosen = find_board(board)
@@ -53,19 +67,24 @@ def firmware(
         raise InputError("the native board has no flash; `moteseal cluster` runs its motes")
     if out.suffix.lower() not in _SUFFIXES:
         raise InputError(f"end the name of {out} in one of {', '.join(_SUFFIXES)}")
-    if sink and (sensors or no_commands):
-        raise InputError("a sink takes neither --sensors nor --no-commands")
+    if sink and (sensors or no_commands or latency is not None):
+        raise InputError("a sink takes neither --sensors, --no-commands nor --latency")
+    if channel and not has_radio(chosen):
+        raise InputError(f"--channel is for a radio, which the {chosen.name} board lacks")
+    channel = channel or DEFAULT_CHANNEL
     if sensors and sensors.suffix != ".c":
         raise InputError(f"--sensors takes a file of C, whose name ends in .c, not {sensors}")
     with open_fleet(folder) as fleet:
         suite = _choose_suite(fleet, scheme, curve, insecure)
         station_key, master_key = fleet.aggregation.station_key, fleet.network.public_key
     if sink:
-        image = build_sink(chosen, suite, real=True)
+        image = build_sink(chosen, suite, real=True, channel=channel)
     else:
         own = sensors.resolve() if sensors else NO_SENSORS
+        master = None if no_commands else master_key
+        latency_ms = None if latency is None else 1000 * latency
         image = build_mote(
-            chosen, station_key, None if no_commands else master_key, suite, sensors=own
+            chosen, station_key, master, suite, latency_ms, sensors=own, channel=channel
         )
     replace_file(out, _encode(image, out.suffix.lower()))
     print(
@@ -74,6 +93,8 @@ def firmware(
     )
     place = f"flash at {chosen.storage_address:#x}" if chosen.page_size else "EEPROM"
     print(f"Each node also needs its own `moteseal fleet export`, in its {place}.")
+    if not has_radio(chosen):
+        print_note("this board has no radio of its own, so the image looks for one on its UART")
     if not sink and not sensors:
         print_note("without --sensors, it takes no samples and acts on no command")
 

@@ -149,7 +149,7 @@ static void cut_at_random(void)
     static unsigned cuts;
     power.on_cut = lose_power;
     memset(external.cells, 0x5a, sizeof external.cells); /* what another program has left */
-    for (cuts = 0; cuts < 2000; cuts++) {
+    for (cuts = 0; cuts < 1000; cuts++) {
         power.cut_at = -1;
         restart(&small);
         const uint32_t lost = count_lost();

@@ -8,6 +8,7 @@
 
 #define LONGEST_WAIT 0x7000U /* in ticks */
 #define GAUGE_SHIFT 16       /* the battery is read each 2^16 ms */
+#define EMPTY_MV 2440U /* for the routes. It counts as full from 2.95 V */
 
 static moteseal_radio link;
 static uint8_t order; /* the latest */
@@ -110,7 +111,10 @@ static bool look_after_board(moteseal_mote *mote)
     if (!PORT_IS_SINK) {
         port_start_gauge();
         sleep(PORT_GAUGE_MS + 1, false);
-        moteseal_mote_set_battery(mote, port_millivolts());
+        const uint16_t millivolts = port_millivolts();
+        const uint16_t energy = millivolts > EMPTY_MV ? (millivolts - EMPTY_MV) / 2 : 0;
+        moteseal_mote_set_battery(mote, millivolts);
+        moteseal_mote_set_energy(mote, energy < UINT8_MAX ? (uint8_t)energy : UINT8_MAX);
     }
     return true;
 }

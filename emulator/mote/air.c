@@ -167,7 +167,7 @@ void air_send(uint64_t start, const uint8_t *frame, size_t size)
 void lines_open(int serial_descriptor)
 {
     (void)serial_descriptor;
-    listen("start");
+    listen("run");
 }
 
 bool serial_is_waiting(void)

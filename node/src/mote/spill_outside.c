@@ -67,27 +67,25 @@ static uint32_t address_of(const moteseal_mote *mote, unsigned slot)
            (uint32_t)(slot % backlog->slots_in_unit * stride(mote, backlog->flash));
 }
 
-static bool read_slot(const moteseal_mote *mote, unsigned slot, uint8_t *bytes)
+static bool read_slot(const moteseal_mote *mote, unsigned slot, uint8_t *bytes, uint8_t size)
 {
     const moteseal_flash *flash = mote->backlog.flash;
-    return flash->read(flash->context, address_of(mote, slot), bytes, slot_size(mote));
+    return flash->read(flash->context, address_of(mote, slot), bytes, size);
 }
 
+/* The number comes first, and decides. */
 static bool is_blank(const moteseal_mote *mote, unsigned slot)
 {
-    uint8_t bytes[SLOT_MAX];
-    uint8_t all = read_slot(mote, slot, bytes) ? 0xff : 0;
-    for (uint8_t i = 0; all == 0xff && i < slot_size(mote); i++) {
-        all = bytes[i];
-    }
-    return all == 0xff;
+    uint8_t bytes[MOTESEAL_WORD_SIZE];
+    return read_slot(mote, slot, bytes, sizeof bytes) &&
+           (bytes[0] & bytes[1] & bytes[2] & bytes[3]) == 0xff;
 }
 
 static bool read_record(const moteseal_mote *mote, unsigned slot, uint8_t *record)
 {
     static const uint8_t zeros[TAG_SIZE] = {0};
     uint8_t bytes[SLOT_MAX];
-    if (!read_slot(mote, slot, bytes)) {
+    if (!read_slot(mote, slot, bytes, slot_size(mote))) {
         return false;
     }
     mix_pad(mote, bytes);

@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 
+from moteseal.boards.air import Air
 from moteseal.boards.catalog import BOARDS
 from moteseal.boards.emulator import ANSWER_SECONDS, Emulator
 from moteseal.boards.image import read_image
 from moteseal.boards.mesh_images import stack_reserved
+from moteseal.boards.motes import MICAZ
 from moteseal.cli.main import run
 from moteseal.mesh import wire
 from moteseal.wire.frames import FrameReader, Kind
@@ -59,14 +61,32 @@ def first_uplink(sink_path, mote_path):
     raise AssertionError("the line fell silent")
 
 
-@pytest.mark.emulated
-def test_an_atmega128_finds_its_sink_over_a_cable_and_has_128_bytes_to_spare(moteseal, tmp_path):
-    board = BOARDS["atmega128"]
-    assert moteseal("firmware --board atmega128 --out mote.elf --sensors sensors.c") == 0
-    assert moteseal("firmware --board atmega128 --out sink.elf --sink") == 0
+def flashed(moteseal, tmp_path, board):
+    assert moteseal(f"firmware --board {board.name} --out mote.elf --sensors sensors.c") == 0
+    assert moteseal(f"firmware --board {board.name} --out sink.elf --sink") == 0
     assert moteseal("fleet export --all --out nodes --format eeprom") == 0
-    mote_image, sink_image = (read_image(board, tmp_path / f"{n}.elf") for n in ("mote", "sink"))
-    assert mote_image.static_ram + stack_reserved(board) + 128 <= board.ram_size
+    return (read_image(board, tmp_path / f"{n}.elf") for n in ("mote", "sink"))
+
+
+@pytest.mark.emulated
+def test_a_micaz_finds_its_sink_on_the_air_and_has_128_bytes_to_spare(moteseal, tmp_path):
+    mote_image, sink_image = flashed(moteseal, tmp_path, MICAZ)
+    reader, uplinks = FrameReader(), []
+    with Air() as air:
+        sink = air.switch_on(sink_image, tmp_path / "nodes/hub.bin", [])
+        sink.on_line = lambda line: uplinks.extend(reader.feed(line))
+        air.switch_on(mote_image, tmp_path / "nodes/door.bin", [sink])
+        while not uplinks and air.now_s < 120:
+            air.run(air.now_s + 1)
+    offer = wire.parse(uplinks[0].payload)
+    assert isinstance(offer, wire.Offer)
+    assert (uplinks[0].peer, offer.address) == (2, 1)
+    assert mote_image.static_ram + stack_reserved(MICAZ) + 128 <= MICAZ.ram_size
+
+
+@pytest.mark.emulated
+def test_a_board_without_a_radio_finds_its_sink_over_a_cable(moteseal, tmp_path):
+    mote_image, sink_image = flashed(moteseal, tmp_path, BOARDS["cortex-m0plus"])
     with (
         Emulator(mote_image, tmp_path / "nodes/door.bin", serial=True) as mote,
         Emulator(sink_image, tmp_path / "nodes/hub.bin", serial=True) as sink,
@@ -80,7 +100,7 @@ def test_an_atmega128_finds_its_sink_over_a_cable_and_has_128_bytes_to_spare(mot
 @pytest.mark.parametrize("board", ["atmega128", "msp430"])
 def test_the_three_formats_hold_one_image(moteseal, tmp_path, board, capsys):
     for suffix in "hex", "bin", "elf":
-        assert moteseal(f"firmware --board {board} --out mote.{suffix}") == 0
+        assert moteseal(f"firmware --board {board} --out mote.{suffix} --no-commands") == 0
     image = read_image(BOARDS[board], tmp_path / "mote.elf")
     convert = ["objcopy", "-Iihex", "-Obinary", "--gap-fill=0xff", "mote.hex", "from_hex.bin"]
     subprocess.run(convert, check=True)
@@ -97,10 +117,12 @@ def test_the_three_formats_hold_one_image(moteseal, tmp_path, board, capsys):
         ("--board atmega328p --out a.hex", "needs 4 KB of RAM"),
         ("--board msp430 --out a.txt", ".hex, .bin, .elf"),
         ("--board msp430 --out a.hex --sink --sensors sensors.c", "a sink takes neither"),
+        ("--board cortex-m4 --out a.hex --channel 11", "board lacks"),
+        ("--board msp430 --out a.hex --channel 27", "11<=x<=26"),
         ("--board msp430 --out a.hex --sensors none.c", "does not exist"),
         ("--board msp430 --out a.hex --curve secp160r1", "--insecure"),
     ],
-    ids=["native", "uno", "suffix", "sink", "sensors", "weak"],
+    ids=["native", "uno", "suffix", "sink", "radio", "channel", "sensors", "weak"],
 )
 def test_what_cannot_be_built_is_refused(moteseal, tmp_path, capsys, options, cause):
     assert moteseal(f"firmware {options}") == 2

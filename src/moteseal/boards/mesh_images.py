@@ -76,7 +76,7 @@ def build_mote(
             image = _with_tables(board, tables, settings, devices, are_blank)
             break
     else:
-        services = "all three services" if master_key else "no commands"
+        services = "all three services; try --no-commands" if master_key else "no commands"
         raise TooLargeError(
             f"the {board.name} board has too little flash for a mote with {suite} and {services}"
         )

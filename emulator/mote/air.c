@@ -27,7 +27,6 @@ unsigned air_millivolts;
 
 static uint64_t started, known, stop, asleep;
 static uint64_t crystal_microhertz;
-static bool has_sent;
 static buffer serial_in, serial_out, probe_in, probe_out;
 
 static void put(buffer *queue, uint8_t byte)
@@ -107,13 +106,12 @@ static void wait(uint64_t next)
     }
     printf("wait %" PRIu64 " %d %" PRIu64 " %" PRIu64 " %" PRIu32 "\n", next, cc2420_is_on(),
            air_now - started - asleep, cc2420_time_awake(), meter_peak_stack());
-    has_sent = false;
     listen("run");
 }
 
 static uint64_t limit(void)
 {
-    return has_sent ? 0 : cc2420_listens() && known < stop ? known : stop;
+    return cc2420_listens() && known < stop ? known : stop;
 }
 
 void air_work(uint64_t duration)
@@ -161,7 +159,7 @@ void air_send(uint64_t start, const uint8_t *frame, size_t size)
 {
     printf("send %" PRIu64 " ", start);
     print_hex(frame, size);
-    has_sent = true; /* the answers may begin before `known` */
+    known = start < known ? start : known; /* others may answer it */
 }
 
 void lines_open(int serial_descriptor)

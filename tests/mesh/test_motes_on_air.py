@@ -42,7 +42,8 @@ def test_a_mote_joins_obeys_and_keeps_sealed_samples_through_a_power_cut(name, t
         deepest = run.on[0].peak_stack()
         run.restart(0)
         run.base.start()
-        run.run(500)
+        while run.now_s < 900 and (run.sensors[0].held or not run.sensors[0].has_time):
+            run.run(run.now_s + 5)
         assert run.stored() == fed
         assert (run.sensors[0].held, run.sensors[0].has_time) == (0, True)
     battery = {each.battery_mv for each in statuses if isinstance(each, wire.Status)}

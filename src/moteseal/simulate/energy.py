@@ -7,6 +7,7 @@ from functools import partial
 from typing import Self
 
 from moteseal.boards.catalog import BOARDS, Board
+from moteseal.boards.motes import as_mote
 from moteseal.errors import InputError
 
 
@@ -43,6 +44,18 @@ class Mote:
         """With other powers for these states."""
         changed = {state: 1000 * w / self.volts for state, w in watts.items()}
         return replace(self, milliamps={**self.milliamps, **changed})
+
+    def at_real_clock(self) -> Self:
+        """As the mote's image runs it, which on a TelosB is slower than the bare chip can go."""
+        board = as_mote(self.board)
+        if board.clock_hz == self.board.clock_hz:
+            return self
+        saved_ma = self.processor_ma * (1 - board.clock_hz / self.board.clock_hz)
+        running = (State.TRANSMIT, State.ACTIVE, State.RECEIVE)
+        milliamps = {**self.milliamps, **{s: self.milliamps[s] - saved_ma for s in running}}
+        return replace(
+            self, board=board, milliamps=milliamps, processor_ma=self.processor_ma - saved_ma
+        )
 
     def with_radio(
         self, transmit_w: float | None, receive_w: float | None, listen_w: float | None

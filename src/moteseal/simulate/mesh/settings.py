@@ -49,6 +49,7 @@ class Settings:
     @classmethod
     def of_image(cls, mote: Mote, **changes: Any) -> Self:
         """With the memory and the speed of the fullest image that fits the mote."""
+        mote = mote.at_real_clock()
         board = mote.board
         images = (footprints()[board.name, p, DEFAULT_SUITE.name] for p in (MOTE, NO_COMMANDS))
         costs = UnitCosts.measured(mote, next((i.speed for i in images if i.speed), None))

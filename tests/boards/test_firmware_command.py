@@ -118,7 +118,7 @@ def test_the_three_formats_hold_one_image(moteseal, tmp_path, board, capsys):
         ("--board msp430 --out a.txt", ".hex, .bin, .elf"),
         ("--board msp430 --out a.hex --sink --sensors sensors.c", "a sink takes neither"),
         ("--board cortex-m4 --out a.hex --channel 11", "board lacks"),
-        ("--board msp430 --out a.hex --channel 27", "11<=x<=26"),
+        ("--board msp430 --out a.hex --channel 27", "equal to 26"),
         ("--board msp430 --out a.hex --sensors none.c", "does not exist"),
         ("--board msp430 --out a.hex --curve secp160r1", "--insecure"),
     ],

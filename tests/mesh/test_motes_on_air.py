@@ -73,15 +73,15 @@ def test_a_radio_acknowledges_only_a_sound_frame_that_is_its_own(name, tmp_path)
     ]
     with Air() as air:
         sink, sent = air.switch_on(build_sink(BOARDS[name], real=True), storage, []), []
-        air.run(1)
+        air.run(2)
         air.on_frame = lambda time_s, content: sent.append((round(1e6 * time_s), content.hex()))
         for number, frames in enumerate(trials):
             for late_us, content, is_intact in frames:
-                start_us = 1_001_000 + 20_000 * number + late_us
+                start_us = 2_001_000 + 20_000 * number + late_us
                 sink.hear(start_us * MICROSECOND, content, is_intact)
-            air.run(1.02 + 0.02 * number)
+            air.run(2.02 + 0.02 * number)
     after_us = 32 * (6 + 29) + 192
-    assert sent == [(1_001_000 + after_us, "02000131a4"), (1_101_000 + after_us, "02000707c1")]
+    assert sent == [(2_001_000 + after_us, "02000131a4"), (2_101_000 + after_us, "02000707c1")]
 
 
 FIVE = Topology(

@@ -22,10 +22,15 @@ AVR = ["--target=avr", "-mmcu=atmega128", "-isystem/usr/lib/avr/include"]
 MSP430 = ["--target=msp430", "-ffreestanding"]
 ARM = ["--target=thumbv6m-none-eabi", "-ffreestanding"]
 
-# Folders that need a board's headers: the board, and how clang names its processor.
+# Folders and files that need a board's headers: the board, and how clang names its processor.
 CROSS = {
     "firmware/boards/avr": ("atmega128", AVR),
     "firmware/boards/msp430": ("msp430", MSP430),
+    "firmware/boards/micaz": ("atmega128", AVR),
+    "firmware/boards/telosb": ("msp430", MSP430),
+    "firmware/boards/cc2420.c": ("msp430", MSP430),
+    "firmware/boards/mote_clock.c": ("msp430", MSP430),
+    "firmware/app/mesh/sleeping_radio.c": ("msp430", MSP430),
     "tests/boards/msp430": ("msp430", MSP430),
     "firmware/boards/cortex_m": ("cortex-m0plus", ARM),
     "tests/boards/cortex_m": ("cortex-m0plus", ARM),
@@ -38,13 +43,13 @@ SYSTEMS = ("ports/contiki-ng/", "ports/riot/", "ports/zephyr/")
 
 
 def flags_for(path: str) -> list[str]:
-    if (folder := Path(path).parent.as_posix()) not in CROSS:
+    if not (cross := CROSS.get(path) or CROSS.get(Path(path).parent.as_posix())):
         return HOST
     # Late, so that the library can be checked while the package is being installed.
     from moteseal.boards.build import compile_flags
     from moteseal.boards.catalog import BOARDS
 
-    board, target = CROSS[folder]
+    board, target = cross
     return [*target, *(f for f in compile_flags(BOARDS[board]) if f.startswith(("-D", "-I")))]
 
 

@@ -1,5 +1,6 @@
 /* A mote's time, and its line to the medium of moteseal/boards/air.py, which stands in for lines.h.
- * Times are in picoseconds on the medium's clock. Each message is a line of text, with bytes in hex.
+ * Times are in picoseconds on the medium's clock. Each message is a line of text, with bytes in
+ * hex.
  *
  *   The medium says    start TIME PPM MILLIVOLTS   once: the power comes on. PPM is the crystal's
  *                      hear TIME INTACT FRAME      a neighbour's preamble begins then
@@ -10,8 +11,8 @@
  *                      wait NEXT LISTENS PROCESSOR RADIO STACK
  *
  * A mote runs ahead as far as STOP while its receiver is off, and as far as KNOWN while it is on.
- * Then it waits. Unless it LISTENS and hears something, it does nothing before NEXT. PROCESSOR and RADIO are the
- * times that they have been awake. */
+ * Then it waits. Unless it LISTENS and hears something, it does nothing before NEXT. PROCESSOR and
+ * RADIO are the times that they have been awake. */
 #ifndef AIR_H
 #define AIR_H
 

@@ -12,7 +12,7 @@
 #define BYTE_TIME (2 * SYMBOL)
 #define TURNAROUND (12 * SYMBOL)
 #define RSSI_TIME (8 * SYMBOL)
-#define PREAMBLE_TIME (5 * BYTE_TIME) /* with the start-of-frame delimiter */
+#define PREAMBLE_TIME (5 * BYTE_TIME)   /* with the start-of-frame delimiter */
 #define PREAMBLE_SPARED (2 * BYTE_TIME) /* a receiver may miss so much of it */
 
 #define FIFO_SIZE 128
@@ -271,8 +271,8 @@ bool cc2420_sfd(void)
 static bool has_strength(void)
 {
     return cc2420_listens() && !chip.has_overflowed &&
-           air_now >= (on_since > chip.sending_until ? on_since : chip.sending_until) +
-                          TURNAROUND + RSSI_TIME;
+           air_now >= (on_since > chip.sending_until ? on_since : chip.sending_until) + TURNAROUND +
+                          RSSI_TIME;
 }
 
 /* The strength is a mean over eight symbols, so it takes one to rise and lingers for the rest. */

@@ -1,5 +1,6 @@
 /* The CC2420, after TI's data sheet SWRS041, in its buffered mode and without its AES. A frame that
- * overlaps another is spoilt. What a real chip would ignore or garble ends the emulation instead. */
+ * overlaps another is spoilt. What a real chip would ignore or garble ends the emulation instead.
+ */
 #ifndef CC2420_H
 #define CC2420_H
 

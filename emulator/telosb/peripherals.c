@@ -1,5 +1,5 @@
-/* The TelosB, in the place of msp430/peripherals.c: the DCO, both timers and USARTs, the ADC, and the
- * pins of its chips. */
+/* The TelosB, in the place of msp430/peripherals.c: the DCO, both timers and USARTs, the ADC, and
+ * the pins of its chips. */
 #include "../msp430/peripherals.h"
 
 #include "../../firmware/boards/msp430/probe_registers.h"
@@ -210,7 +210,8 @@ static void raise_flags(void)
     }
 }
 
-/* The flags rise only between instructions, so that none is lost to one that changes their register.
+/* The flags rise only between instructions, so that none is lost to one that changes their
+ * register.
  */
 void peripherals_advance(unsigned count)
 {

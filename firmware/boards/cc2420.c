@@ -90,7 +90,7 @@ static void start_crystal(void)
         SET(CC2420_RXCTRL1, 0x2a56U),
         SET(CC2420_RSSI, 0xd380U), /* busy from -90 dBm, so that a far neighbour wakes it */
         SET(CC2420_FSCTRL, 0x4000U + 357 + 5 * (RADIO_CHANNEL - 11)),
-        SET(CC2420_SECCTRL0, 0x0144U), /* leaves secured frames alone */
+        SET(CC2420_SECCTRL0, 0x0144U),        /* leaves secured frames alone */
         SET(CC2420_IOCFG0, CC2420_FIFOP_THR), /* FIFOP means a whole frame */
     };
     power_on();

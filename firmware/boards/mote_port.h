@@ -1,5 +1,5 @@
-/* What the MICAz and the TelosB provide beside port.h. Only a sink, built with -DPORT_IS_SINK=1, has
- * the serial port, and only it is interrupted when a frame has come. */
+/* What the MICAz and the TelosB provide beside port.h. Only a sink, built with -DPORT_IS_SINK=1,
+ * has the serial port, and only it is interrupted when a frame has come. */
 #ifndef MOTE_PORT_H
 #define MOTE_PORT_H
 

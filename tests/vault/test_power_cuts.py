@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cbor2
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.ciphers.algorithms import AES
 from cryptography.hazmat.primitives.cmac import CMAC
-from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from moteseal.boards.flash_chips import CHIPS
@@ -17,7 +17,9 @@ from support.motes import IDENTITY, SECRET
 from support.programs import NODE, STRICT, compiled
 
 HERE = Path(__file__).parent
-LIBRARY = "base/*.c hash/**/*.c field/*.c curve/p256.c store/*.c report/*.c precompute/*.c mote/spill*.c"
+LIBRARY = (
+    "base/*.c hash/**/*.c field/*.c curve/p256.c store/*.c report/*.c precompute/*.c mote/spill*.c"
+)
 OPTIONS = [*STRICT, "-O2", "-ffunction-sections", "-fdata-sections"]
 PUBLIC_KEY = ec.derive_private_key(int.from_bytes(SECRET), ec.SECP256R1()).public_key()
 SCHEDULES = 5000  # on each kind of internal storage, and so 10,000 on each chip
@@ -162,7 +164,9 @@ def test_a_spill_fills_the_chip_with_sealed_samples(objects, name, capacity):
 
 
 @pytest.mark.parametrize(("name", "at_risk"), [("m25p80", 0), ("at45db", 10)])
-def test_a_cut_loses_no_spilled_sample_but_those_in_a_page_that_is_rewritten(objects, name, at_risk):
+def test_a_cut_loses_no_spilled_sample_but_those_in_a_page_that_is_rewritten(
+    objects, name, at_risk
+):
     found = run_spill(objects, name, "cuts")
     assert int(found["appended"]) > 5000
     assert int(found["most_lost"]) == at_risk

@@ -1,5 +1,5 @@
-/* moteseal/radio.h on a CC2420. An interrupt carries out the link's orders, and the processor sleeps
- * whenever the program waits. */
+/* moteseal/radio.h on a CC2420. An interrupt carries out the link's orders, and the processor
+ * sleeps whenever the program waits. */
 #include "../../boards/cc2420.h"
 #include "../../boards/mote_port.h"
 #include "devices.h"
@@ -8,7 +8,7 @@
 
 #define LONGEST_WAIT 0x7000U /* in ticks */
 #define GAUGE_SHIFT 16       /* the battery is read each 2^16 ms */
-#define EMPTY_MV 2440U /* for the routes. It counts as full from 2.95 V */
+#define EMPTY_MV 2440U       /* for the routes. It counts as full from 2.95 V */
 
 static moteseal_radio link;
 static uint8_t order; /* the latest */

@@ -1,5 +1,5 @@
-/* The MICAz: an ATmega128 with a 32 kHz crystal on Timer 0, a CC2420 on its SPI bus, and an AT45DB041
- * on pins of USART1, which cannot drive it. */
+/* The MICAz: an ATmega128 with a 32 kHz crystal on Timer 0, a CC2420 on its SPI bus, and an
+ * AT45DB041 on pins of USART1, which cannot drive it. */
 #include <avr/sleep.h>
 
 #include "../mote_port.h"

@@ -25,8 +25,9 @@ typedef struct moteseal_harvest {
 bool moteseal_harvest_should_fill(moteseal_harvest *policy, uint32_t stored, uint32_t level,
                                   uint32_t capacity);
 
-/* The microjoules above `empty_millivolts` in a store at `millivolts`, or UINT32_MAX if they are more.
- * A battery counts as its charge divided by its fall in voltage: two AA cells are about 9,000 F. */
+/* The microjoules above `empty_millivolts` in a store at `millivolts`, or UINT32_MAX if they are
+ * more. A battery counts as its charge divided by its fall in voltage: two AA cells are about 9,000
+ * F. */
 uint32_t moteseal_harvest_stored(uint16_t millivolts, uint16_t empty_millivolts,
                                  uint32_t millifarads);
 

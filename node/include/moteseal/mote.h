@@ -193,8 +193,8 @@ MOTESEAL_MUST_USE moteseal_status moteseal_mote_start(moteseal_mote *mote,
 void moteseal_mote_add_collection(moteseal_mote *mote);
 void moteseal_mote_add_reports(moteseal_mote *mote);
 
-/* Moves the spill from the board's storage to a chip, which it then has to itself, and seals it. Call
- * it straight after each start. After a failure the spill stays where it was.
+/* Moves the spill from the board's storage to a chip, which it then has to itself, and seals it.
+ * Call it straight after each start. After a failure the spill stays where it was.
  *
  *   MOTESEAL_BAD_INPUT  the chip has fewer than two units, or they are above 64 KB
  *   MOTESEAL_NO_ROOM    the board's storage still holds samples, from a start without the chip */

@@ -1,12 +1,13 @@
-/* The part of the backlog that outlasts a power cut: a ring of slots, of which a whole unit is always
- * blank. That gap shows where the ring begins after a restart. A unit is what one erasure blanks, or
- * one slot of EEPROM. The ring lies in the board's storage, or on an external chip. */
+/* The part of the backlog that outlasts a power cut: a ring of slots, of which a whole unit is
+ * always blank. That gap shows where the ring begins after a restart. A unit is what one erasure
+ * blanks, or one slot of EEPROM. The ring lies in the board's storage, or on an external chip. */
 #ifndef MOTESEAL_MOTE_SPILL_H
 #define MOTESEAL_MOTE_SPILL_H
 
 #include "moteseal/mote.h"
 
-/* MOTESEAL_NO_SPILL saves the code of both places, and MOTESEAL_NO_INNER_SPILL that of the first. */
+/* MOTESEAL_NO_SPILL saves the code of both places, and MOTESEAL_NO_INNER_SPILL that of the first.
+ */
 #ifdef MOTESEAL_NO_SPILL
 #define SPILLS 0
 #else

@@ -1,5 +1,5 @@
-/* The spill in the board's own storage, beside the keys. A slot is the record, padded to whole words,
- * and a checksum. */
+/* The spill in the board's own storage, beside the keys. A slot is the record, padded to whole
+ * words, and a checksum. */
 #include "../base/libc.h"
 #include "../base/yield.h"
 #include "../store/blocks.h"

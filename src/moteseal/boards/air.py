@@ -1,7 +1,7 @@
-"""MICAz and TelosB images on one medium and one clock, with their radios, timers and sleep emulated.
+"""MICAz and TelosB images on one medium and one clock, with their radios, timers and sleep.
 
-Each mote is a process, and emulator/mote/air.h has what it says. Only the one that is furthest behind
-runs, so nothing depends on the host's speed, and time in which all sleep costs nothing.
+Each mote is a process, and emulator/mote/air.h has what it says. Only the one that is furthest
+behind runs, so nothing depends on the host's speed, and time in which all sleep costs nothing.
 """
 
 import heapq
@@ -33,7 +33,7 @@ class Awake:
 
 
 class AirNode(Emulator):
-    """`on_line` gets what its UART sends. `on_probe` gets each of the probe's messages, and answers."""
+    """`on_line` gets what its UART sends, and `on_probe` answers each of the probe's messages."""
 
     def __init__(self, image: Image, storage: Path, start: int, ppm: int, volts: float) -> None:
         pad_storage(storage, _STORAGE_SIZE)
@@ -77,8 +77,8 @@ class AirNode(Emulator):
 
 
 class Air:
-    """Frames that overlap at a receiver spoil each other, and `loss` is the chance that one is spoilt
-    anyway. `on_frame` gets each frame with its checksum, and the time at which it began."""
+    """Frames that overlap at a receiver spoil each other, and `loss` is the chance that one is
+    spoilt anyway. `on_frame` gets each frame with its checksum, and the time at which it began."""
 
     def __init__(self, loss: float = 0.0, seed: int = 0) -> None:
         if not 0 <= loss < 1:

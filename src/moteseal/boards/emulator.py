@@ -105,7 +105,9 @@ class ProbeProcess:
 
 def _build_emulator(core: Core) -> Path:
     root = SOURCES / "emulator"
-    sources = sorted(path for each in (*core.shared, f"{core.folder}/*.c") for path in root.glob(each))
+    sources = sorted(
+        path for each in (*core.shared, f"{core.folder}/*.c") for path in root.glob(each)
+    )
     libraries = [f"-l{core.library}"] if core.library else []
     command: list[str | Path] = [HOST_COMPILER, "-O2", "-flto", *sources, *libraries]
     recipe = [tool_version(HOST_COMPILER), command, fingerprint(root, SOURCES / "firmware")]

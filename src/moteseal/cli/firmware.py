@@ -19,7 +19,10 @@ _SUFFIXES = (".hex", ".bin", ".elf")
 
 
 def firmware(
-    board: Annotated[str, typer.Option(help="atmega128 (a MICAz), msp430 (a TelosB), cortex-m0plus or cortex-m4.")],
+    board: Annotated[
+        str,
+        typer.Option(help="atmega128 (a MICAz), msp430 (a TelosB), cortex-m0plus or cortex-m4."),
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Its name ends in .hex, .bin or .elf.")],
     sink: Annotated[bool, typer.Option("--sink", help="Build the sink, not the mote.")] = False,
     sensors: Annotated[

@@ -1,5 +1,6 @@
 #include "cc2420.h"
 
+#include "../../node/src/base/rom.h"
 #include "cc2420_registers.h"
 #include "mote_port.h"
 
@@ -83,7 +84,7 @@ static void power_on(void)
 
 static void start_crystal(void)
 {
-    static const uint8_t settings[] = {
+    static const uint8_t settings[] MOTESEAL_ROM = {
         CC2420_SXOSCON,
         SET(CC2420_MDMCTRL0, 0x0ae2U | CC2420_AUTOACK),
         SET(CC2420_MDMCTRL1, 20U << 6), /* this and RXCTRL1 as the data sheet advises */
@@ -99,7 +100,9 @@ static void start_crystal(void)
         }
         port_end_radio_reset();
         port_select_radio();
-        send(settings, sizeof settings);
+        for (const uint8_t *each = settings; each < &settings[sizeof settings]; each++) {
+            (void)port_exchange(moteseal_rom_byte(each));
+        }
         port_deselect_radio();
         state = STARTING;
     }

@@ -17,7 +17,6 @@
 #include "spill.h"
 
 #define REPORT_MAX 336U
-#define ROWS_MAX 216U /* more never fit beside the envelope */
 #define FETCH_REST_MS 10000U
 
 enum {
@@ -35,13 +34,14 @@ enum {
 #define LAST_PIECE 0x80U
 #define PIECE_MIN 53U /* on a smaller link a piece takes two frames, which saves headers */
 
-/* The rows of a batch, each the rounds since the one before it and a sample. */
+/* The rows of a batch, each the rounds since the one before it and a sample. They wait where an
+ * empty report would end, and signing copies them down to their place. */
 typedef struct draft {
     moteseal_batch batch;
     size_t empty_size;
     uint32_t last_round;
     uint8_t count;
-    uint8_t rows[ROWS_MAX];
+    uint8_t buffer[PIECE_BYTES + REPORT_MAX];
 } draft;
 
 static size_t piece_share(const moteseal_mote *mote)
@@ -62,8 +62,7 @@ MOTESEAL_OWN_FRAME static moteseal_status begin(moteseal_mote *mote, draft *self
                                                 uint8_t nonce_size)
 {
     uint8_t membership[MOTESEAL_MEMBERSHIP_SIZE];
-    *self = (draft){
-        .batch = {.rows = self->rows, .nonce = mote->reporter.nonce, .nonce_size = nonce_size}};
+    *self = (draft){.batch = {.nonce = mote->reporter.nonce, .nonce_size = nonce_size}};
     moteseal_status status = moteseal_membership_read(mote->mesh.node, membership);
     memcpy(self->batch.context, &membership[MOTESEAL_MEMBERSHIP_DIGEST], CONTEXT_SCHEDULE);
     memcpy(&self->batch.context[CONTEXT_SCHEDULE], mote->session.schedule,
@@ -72,6 +71,7 @@ MOTESEAL_OWN_FRAME static moteseal_status begin(moteseal_mote *mote, draft *self
     if (status == MOTESEAL_OK) {
         status = moteseal_batch_sign(mote->mesh.node, &self->batch, NULL, 0, &self->empty_size);
     }
+    self->batch.rows = &self->buffer[PIECE_BYTES + self->empty_size];
     return status == MOTESEAL_NO_ROOM ? MOTESEAL_OK : status;
 }
 
@@ -81,9 +81,8 @@ static bool takes_row(const moteseal_mote *mote, const draft *self, const uint8_
     const size_t rows_size = self->batch.rows_size + 1U + mote->sample_size;
     const size_t size = self->empty_size + 2 + rows_size;
     const uint32_t rounds = (moteseal_word_decode(record) >> 1) - self->last_round;
-    return self->count < mote->config->batch_rows && rows_size <= sizeof self->rows &&
-           size <= REPORT_MAX && (self->count == 0 || rounds - 1 < UINT8_MAX) &&
-           queue_takes(mote, size);
+    return self->count < mote->config->batch_rows && size <= REPORT_MAX &&
+           (self->count == 0 || rounds - 1 < UINT8_MAX) && queue_takes(mote, size);
 }
 
 static void add_row(const moteseal_mote *mote, draft *self, const uint8_t *record)
@@ -93,7 +92,7 @@ static void add_row(const moteseal_mote *mote, draft *self, const uint8_t *recor
         moteseal_word_encode(&self->batch.context[CONTEXT_ROUND], round);
         self->last_round = round;
     }
-    uint8_t *row = &self->rows[self->batch.rows_size];
+    uint8_t *row = &self->buffer[PIECE_BYTES + self->empty_size + self->batch.rows_size];
     row[0] = (uint8_t)(round - self->last_round);
     memcpy(&row[1], &record[MOTESEAL_WORD_SIZE], mote->sample_size);
     self->batch.rows_size += 1U + mote->sample_size;
@@ -101,20 +100,19 @@ static void add_row(const moteseal_mote *mote, draft *self, const uint8_t *recor
 }
 
 /* Each piece's header is written over the end of the piece before it, which is queued by then. */
-MOTESEAL_OWN_FRAME static moteseal_status send(moteseal_mote *mote, const draft *self)
+MOTESEAL_OWN_FRAME static moteseal_status send(moteseal_mote *mote, draft *self)
 {
-    uint8_t buffer[PIECE_BYTES + REPORT_MAX];
+    uint8_t *piece = self->buffer;
     size_t left = 0;
     const uint8_t number = (uint8_t)moteseal_counter_peek(mote->mesh.node);
     const moteseal_status status =
-        moteseal_batch_sign(mote->mesh.node, &self->batch, &buffer[PIECE_BYTES], REPORT_MAX, &left);
+        moteseal_batch_sign(mote->mesh.node, &self->batch, &piece[PIECE_BYTES], REPORT_MAX, &left);
     if (status != MOTESEAL_OK) {
         return status;
     }
     mote->work.signatures++;
     mote->work.signed_bytes = (uint16_t)(mote->work.signed_bytes + left);
     mote->mesh.wait_ms = 0;
-    uint8_t *piece = buffer;
     for (uint8_t place = 0; left > 0; place++) {
         const size_t share = left < piece_share(mote) ? left : piece_share(mote);
         left -= share;

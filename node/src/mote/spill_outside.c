@@ -83,7 +83,7 @@ static bool is_blank(const moteseal_mote *mote, unsigned slot)
 
 static bool read_record(const moteseal_mote *mote, unsigned slot, uint8_t *record)
 {
-    static const uint8_t zeros[TAG_SIZE] = {0};
+    const uint8_t zeros[TAG_SIZE] = {0};
     uint8_t bytes[SLOT_MAX];
     if (!read_slot(mote, slot, bytes, slot_size(mote))) {
         return false;

@@ -66,6 +66,8 @@ def _plain(cell: Cell, make_safe: Callable[[str], str]) -> str:
 
 
 def _json(cell: Cell) -> str:
+    if cell is None or type(cell) is int:  # many times quicker than `json`
+        return "null" if cell is None else str(cell)
     if isinstance(cell, Decimal):
         return format_value(cell)  # every digit, which `json` cannot write
     return json.dumps(format_time(cell) if isinstance(cell, datetime) else cell)

@@ -159,7 +159,7 @@ def test_a_map_accounts_for_every_node_whatever_their_parents_say(count):
     nodes[-1] = nodes[-1]._replace(state="silent")
     boxes = tree.draw(nodes, {}).boxes
     shown = [box for box in boxes if box.sort == "node"]
-    assert len(shown) + sum(box.below.total() for box in boxes if box.sort == "rest") == count
+    assert len(shown) + sum(box.count for box in boxes if box.sort == "rest") == count
     assert len(shown) == count or count > tree.WHOLE_ROWS
     assert any(box.state == "silent" for box in boxes)
     assert len({box.y for box in boxes if not box.children}) <= tree.WHOLE_ROWS

@@ -73,7 +73,7 @@ def count_alerts(engine: sql.Engine) -> int:
 def overview(engine: sql.Engine, request: Request) -> Filled:
     with parameters_of(request, "below") as given:
         root = given.text("below")
-    places = sql.select(*nodes.c["node", "address", "parent", "gateway"], STATE.label("state"))
+    places = sql.select(nodes.c.node, STATE, *nodes.c["address", "parent", "gateway"])
     places = places.where(nodes.c.last_seen.is_not(None), ~nodes.c.revoked)
     newest = select_alerts(_ALL).where(OPEN).order_by(_NEWEST_ALERTS).limit(_FEW)
     with reading(engine) as connection:

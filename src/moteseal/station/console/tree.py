@@ -15,7 +15,7 @@ _LABEL = 16  # characters
 _CHARACTER, _PADDING, _GAP, _ROW, _MARGIN = 7, 30, 26, 28, 4  # pixels
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Box:
     """A gateway, a node, or the `rest` of what is below `name`."""
 
@@ -24,14 +24,16 @@ class Box:
     state: str
     parent: "Box | None" = None
     children: list["Box"] = field(default_factory=list)
-    below: Counter[str] = field(default_factory=Counter)  # nodes, by state
+    count: int = 0  # of the nodes that it stands for, which are itself and all below it
+    silent: int = 0
+    urgency: int = len(STATES)  # the place in STATES of the worst of them
     x: float = 0
     y: float = 0
 
     @property
     def label(self) -> str:
         if self.sort == "rest":
-            return f"{self.below.total():,} more"
+            return f"{self.count:,} more"
         half = _LABEL // 2
         is_long = len(self.name) > _LABEL
         return f"{self.name[: half - 1]}…{self.name[-half:]}" if is_long else self.name
@@ -40,9 +42,10 @@ class Box:
     def width(self) -> int:
         return _PADDING + _CHARACTER * len(self.label)
 
-    @property
-    def urgency(self) -> int:
-        return min(map(STATES.index, (self.state, *self.below)))
+    def add(self, other: "Box") -> None:
+        self.count += other.count
+        self.silent += other.silent
+        self.urgency = min(self.urgency, other.urgency)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Drawing:
 def draw(
     nodes: Iterable[Any], gateways: Mapping[str, str], root: str | None = None
 ) -> Drawing | None:
-    """`nodes` have node, state, address, parent and gateway, and `gateways` their states.
+    """A node is its name, state, address, parent's address and gateway. `gateways` has states.
 
     None if there is no such root, or nothing to show.
     """
@@ -69,7 +72,7 @@ def draw(
     top.parent, boxes = None, _walk(top)
     for box in reversed(boxes):
         if box.parent:
-            _count(box, box.parent.below)
+            box.parent.add(box)
     if sum(not box.children for box in boxes) > WHOLE_ROWS:
         _fold(top)
     return _place(top)
@@ -79,16 +82,19 @@ def _grow(nodes: list[Any], gateways: Mapping[str, str]) -> tuple[Box, dict[str,
     """Nodes tell their parents at different times, so a parent may be unknown, or in a loop."""
     station, by_gateway = Box("station", "station", "active"), dict[str | None, Box]()
     by_gateway[None] = station
-    boxes = [Box("node", each.node, each.state) for each in nodes]
-    by_address = {n.address: box for n, box in zip(nodes, boxes, strict=True) if n.address}
+    boxes = [
+        Box("node", name, state, count=1, silent=state == "silent", urgency=STATES.index(state))
+        for name, state, *_ in nodes
+    ]
+    by_address = {node[2]: box for node, box in zip(nodes, boxes, strict=True) if node[2]}
     tops = {box: box for box in boxes}  # a union-find forest, which tells a loop
-    for each, box in zip(nodes, boxes, strict=True):
-        parent = by_address.get(each.parent)
+    for (*_, above, gateway), box in zip(nodes, boxes, strict=True):
+        parent = by_address.get(above)
         if parent and (top := _top_of(parent, tops)) is not box:
             tops[box] = top
-        elif (parent := by_gateway.get(each.gateway)) is None:
-            parent = Box("gateway", each.gateway, gateways.get(each.gateway, "waiting"), station)
-            station.children.append(by_gateway.setdefault(each.gateway, parent))
+        elif (parent := by_gateway.get(gateway)) is None:
+            parent = Box("gateway", gateway, gateways.get(gateway, "waiting"), station)
+            station.children.append(by_gateway.setdefault(gateway, parent))
         box.parent = parent
         parent.children.append(box)
     return station, {box.name: box for box in boxes}
@@ -109,13 +115,6 @@ def _walk(top: Box) -> list[Box]:
     return boxes
 
 
-def _count(box: Box, total: Counter[str]) -> None:
-    if box.sort == "node":
-        total[box.state] += 1
-    if box.below:
-        total.update(box.below)
-
-
 def _fold(top: Box) -> None:
     """Opens boxes, the nearest first, while there are rows left."""
     rows, waiting = 1, deque([(top, 0)])
@@ -129,7 +128,7 @@ def _fold(top: Box) -> None:
         if hidden:
             rest = Box("rest", box.name, STATES[hidden[0].urgency], box)
             for child in hidden:
-                _count(child, rest.below)
+                rest.add(child)
             box.children.append(rest)
         rows += max(len(box.children) - 1, 0)
 

@@ -34,7 +34,7 @@ def only_node(selection: Selection) -> str:
 def list_series(engine: sql.Engine, selection: Selection) -> Listing:
     """A step of an hour or more has whole hours, so the range grows to the nearest."""
     node, rows = only_node(selection), []
-    since, until = _ends(selection)
+    since, until = ends_of(selection)
     with reading(engine) as connection, interruptible(connection):
         hours = hours_of(node, selection)
         extent = sql.select(sql.func.min(hours.c.time), sql.func.max(hours.c.time) + HOUR)
@@ -44,7 +44,7 @@ def list_series(engine: sql.Engine, selection: Selection) -> Listing:
         since, until = max(since or first, first), min(until or end, end)
         step = _step_for(until - since)
         if step < HOUR:
-            chosen = of_node(node) & readings.c.time.between(since, until - 1)
+            chosen = of_node_during(node, since, until)
             rows = _steps(connection, summaries(chosen, step=step).subquery(), step, selection)
             # Only for the whole hours before them may pruning have left nothing but summaries.
             until = (rows[0].time if rows else until) // HOUR * HOUR
@@ -56,11 +56,16 @@ def list_series(engine: sql.Engine, selection: Selection) -> Listing:
 
 def hours_of(node: str, selection: Selection) -> sql.Subquery:
     """The summaries of those that overlap the time range."""
-    since, until = _ends(selection)
+    since, until = ends_of(selection)
     return hourly(node, since=since and since // HOUR * HOUR, until=until)
 
 
-def _ends(selection: Selection) -> list[int | None]:
+def of_node_during(node: str, since: int, until: int) -> sql.ColumnElement[bool]:
+    """SQLite's indexes would serve neither BETWEEN here, nor the closer of two bounds."""
+    return of_node(node) & (readings.c.time >= since) & (readings.c.time < until)
+
+
+def ends_of(selection: Selection) -> list[int | None]:
     return [to_microseconds(end) if end else None for end in (selection.since, selection.until)]
 
 

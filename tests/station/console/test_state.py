@@ -119,7 +119,7 @@ def test_a_series_agrees_with_its_readings_at_every_length(farm):
         (7, 19, 1),
         (0, 240, 30),
         (0, 20_160, 3600),
-        (0, 527_040, 43_200),
+        (0, 527_040, 86_400),
     ]:
         ends = [format_time(START + timedelta(minutes=end)) for end in (since, until)]
         series = listed(farm, "series", nodes=["a"], since=ends[0], until=ends[1])

@@ -85,7 +85,7 @@ class Survey:
         for node, millivolts in self.connection.execute(query):
             key = Kind.LOW_BATTERY, NODE + node
             if millivolts < self.low_millivolts + _BATTERY_MARGIN_MV[key in self.raised]:
-                yield *key, f"The battery of node {node} is down to {millivolts / 1000:.2f} V."
+                yield *key, f"The battery of node {node} is down to {millivolts // 10 / 100:.2f} V."
 
     def _losses(self) -> _Found:
         query = sql.select(gaps.c.node, gaps.c.dropped)

@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from moteseal.station import queries, schema
-from moteseal.station.alerts.kinds import NODE
+from moteseal.station.alerts.kinds import NODE, Kind
 from moteseal.station.console import tree
 from moteseal.station.parameters import Parameters, parameters_of
 from moteseal.station.schema import alerts, faults, gaps, gateways, held, nodes
 from moteseal.station.selection import Selection, parse_selection
-from moteseal.station.state.alerts import OPEN, select_alerts
+from moteseal.station.state.alerts import OPEN, count_open, is_raised, select_alerts
 from moteseal.station.state.gateways import select_gateways
 from moteseal.station.state.latest import latest_samples
 from moteseal.station.state.nodes import STATE, STATES, by_name, select_nodes
@@ -31,7 +31,7 @@ Page = Callable[[sql.Engine, Request], Filled]
 PAGE_ROWS = 60
 
 _ALL = Selection()
-_FEW, _SOME = 5, 20
+_SOME = 20
 _SORTS = {
     "node": "Node",
     "state": "State",
@@ -65,9 +65,9 @@ class Part:
         return self.first + len(self.rows) - 1
 
 
-def count_alerts(engine: sql.Engine) -> int:
+def count_alerts(engine: sql.Engine) -> dict[str, int]:
     with reading(engine) as connection:
-        return _count(connection, sql.select(alerts.c.id).where(OPEN))
+        return count_open(connection)
 
 
 def overview(engine: sql.Engine, request: Request) -> Filled:
@@ -75,7 +75,8 @@ def overview(engine: sql.Engine, request: Request) -> Filled:
         root = given.text("below")
     places = sql.select(nodes.c.node, STATE, *nodes.c["address", "parent", "gateway"])
     places = places.where(nodes.c.last_seen.is_not(None), ~nodes.c.revoked)
-    newest = select_alerts(_ALL).where(OPEN).order_by(_NEWEST_ALERTS).limit(_FEW)
+    of_each_kind = sql.select(sql.func.max(alerts.c.id)).where(OPEN).group_by(alerts.c.kind)
+    newest = select_alerts(_ALL).where(alerts.c.id.in_(of_each_kind)).order_by(_NEWEST_ALERTS)
     with reading(engine) as connection:
         (whole,) = records_of(connection, nodes, select_overview(_ALL))
         states = {row.gateway: row.state for row in connection.execute(select_gateways(_ALL))}
@@ -93,6 +94,7 @@ def node_list(engine: sql.Engine, request: Request) -> Filled:
         sort, order = given.choice("sort", "state", *_SORTS), given.choice("order", "up", "down")
         page = given.number("page")
     query = select_nodes(_ALL)
+    query = query.add_columns(is_raised(NODE + nodes.c.node, Kind.LOW_BATTERY).label("is_low"))
     columns = query.selected_columns
     query = query.where(_matching(columns, search))
     keys: list[sql.ColumnElement[Any]] = [columns[sort]]
@@ -159,8 +161,9 @@ def gateway_list(engine: sql.Engine, request: Request) -> Filled:
 
 def alert_list(engine: sql.Engine, request: Request) -> Filled:
     with parameters_of(request, "show", "page") as given:
-        show, page = given.choice("show", "open", "ended"), given.number("page")
-    query = select_alerts(_ALL).where(OPEN if show == "open" else ~OPEN).order_by(_NEWEST_ALERTS)
+        show, page = given.choice("show", "open", "ended", *Kind), given.number("page")
+    chosen = {"open": OPEN, "ended": ~OPEN}.get(show, OPEN & (alerts.c.kind == show))
+    query = select_alerts(_ALL).where(chosen).order_by(_NEWEST_ALERTS)
     with reading(engine) as connection:
         return "alerts", {"part": _part(connection, alerts, query, page), "show": show}
 

@@ -71,7 +71,7 @@ class Console:
                 raise HTTPException(503, "the database cannot be read now")
             return _html(await self._readers.run(request, fill))
         except HTTPException as error:
-            text = render("error", request, **frame, open_alerts=0, error=error)
+            text = render("error", request, **frame, open_alerts={}, error=error)
             return _html(text, error.status_code)
 
     async def _log_in(self, request: Request) -> Response:

@@ -121,7 +121,8 @@ def _fold(top: Box) -> None:
     while waiting:
         box, depth = waiting.popleft()
         children = sorted(box.children, key=lambda child: child.urgency)
-        room = min(_ROWS - rows + 1, _CHILDREN + 1) if depth < _DEPTH else 0
+        most = _ROWS if box is top else _CHILDREN if depth < _DEPTH else 0
+        room = min(_ROWS - rows + 1, most)
         count = len(children) if len(children) <= room else max(room - 1, 0)
         box.children, hidden = children[:count], children[count:]
         waiting += ((child, depth + 1) for child in box.children)

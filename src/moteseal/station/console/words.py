@@ -103,7 +103,7 @@ _FORMS: dict[str, Callable[[Any], str] | Callable[[Any, Any], str]] = {
     "percent": percent,
     "counted": counted,
     "number": "{:,}".format,
-    "volts": "{:.2f} V".format,
+    "volts": lambda volts: f"{volts.quantize(Decimal('0.01'), ROUND_FLOOR)} V",
     "exact": format_value,
     "iso": format_time,
     "clock_time": lambda time: time.replace(tzinfo=None).isoformat(" ", "seconds"),

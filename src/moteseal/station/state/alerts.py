@@ -30,6 +30,12 @@ def select_alerts(selection: Selection) -> sql.Select[Any]:
     )
 
 
+def count_open(connection: sql.Connection) -> dict[str, int]:
+    """By kind, for those kinds that have any."""
+    query = sql.select(alerts.c.kind, sql.func.count()).where(OPEN).group_by(alerts.c.kind)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(alerts.c.kind))}
+
+
 def list_alerts(engine: sql.Engine, selection: Selection) -> Listing:
     return listing_of(engine, alerts, select_alerts(selection).order_by(alerts.c.id))
 

@@ -7,9 +7,8 @@ import sqlalchemy as sql
 from prometheus_client.core import GaugeMetricFamily
 
 from moteseal.station.alerts.kinds import Kind
-from moteseal.station.schema import alerts
 from moteseal.station.selection import Selection
-from moteseal.station.state.alerts import OPEN
+from moteseal.station.state.alerts import count_open
 from moteseal.station.state.gateways import PROVEN, select_gateways
 from moteseal.station.state.nodes import select_nodes
 from moteseal.support.database import reading
@@ -44,13 +43,12 @@ class Gauges:
     """A collector of one moment's values. It reads them when it is made."""
 
     def __init__(self, engine: sql.Engine) -> None:
-        by_kind = sql.select(alerts.c.kind, sql.func.count()).where(OPEN).group_by(alerts.c.kind)
         with reading(engine) as connection:
             nodes = connection.execute(select_nodes(Selection())).mappings()
             self._nodes = [dict(node) for node in nodes if node["state"] != "revoked"]
             gateways = connection.execute(select_gateways(Selection()).where(PROVEN)).mappings()
             self._gateways = [dict(gateway) for gateway in gateways]
-            self._alerts = {row[0]: row[1] for row in connection.execute(by_kind)}
+            self._alerts = count_open(connection)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield from _families("node", self._nodes, _OF_NODES, "parent", "gateway", "clock")

@@ -22,7 +22,7 @@ _COLUMNS = ("time", "seconds", "name", "unit", "count", "signed", "minimum", "ma
 _SECOND = 1_000_000
 _DAY = 24 * HOUR
 _SHORT_STEPS = [seconds * _SECOND for seconds in (1, 5, 15, 30, 60, 120, 300)]
-_LONG_STEPS = [hours * HOUR for hours in (1, 3, 6, 12)]
+_LONG_STEPS = [hours * HOUR for hours in (1, 3)]
 
 
 def only_node(selection: Selection) -> str:

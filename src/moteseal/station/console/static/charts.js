@@ -61,16 +61,17 @@ function showPeriod(change) {
   if (since && until) location.search = new URLSearchParams({ since, until });
 }
 
-async function draw(key, steps) {
-  const isNew = !cards.has(key);
-  if (isNew) {
-    const card = element("section", { className: "card" });
-    const title = element("h2", { textContent: `${steps[0].name} ` });
-    title.append(element("small", { textContent: steps[0].unit }));
-    card.append(title, element("p", { className: "note" }), element("div", { className: "plot" }));
-    cards.set(key, holder.appendChild(card));
-  }
-  const [, summary, plot] = cards.get(key).children;
+function addCard({ name, unit }) {
+  const card = element("section", { className: "card" });
+  const title = element("h2", { textContent: `${name} ` });
+  title.append(element("small", { textContent: unit }));
+  card.append(title, element("p", { className: "note" }), element("div", { className: "plot" }));
+  return holder.appendChild(card);
+}
+
+async function draw(card, steps) {
+  const [, summary, plot] = card.children;
+  const isNew = !plot.hasChildNodes();
   const total = (name) => steps.reduce((sum, step) => sum + step[name], 0);
   const extreme = (pick, name) => pick(...steps.map((step) => step[name]));
   summary.textContent =
@@ -87,7 +88,7 @@ async function draw(key, steps) {
     plot_bgcolor: colour("card"),
     hovermode: "x",
     dragmode: canDrag && "zoom",
-    xaxis: { ...axis, type: "date", tickangle: 0, nticks: Math.floor(plot.clientWidth / 85) },
+    xaxis: { ...axis, type: "date", tickangle: 0, nticks: Math.ceil(plot.clientWidth / 80) },
     yaxis: { ...axis, fixedrange: true },
   };
   await Plotly.react(plot, tracesOf(steps), layout, { displayModeBar: false, responsive: true });
@@ -107,7 +108,9 @@ async function load() {
       if (!channels.has(key)) channels.set(key, []);
       channels.get(key).push(step);
     }
-    for (const [key, steps] of [...channels].slice(0, MOST_CHARTS)) await draw(key, steps);
+    const shown = [...channels].slice(0, MOST_CHARTS);
+    for (const [key, [first]] of shown) if (!cards.has(key)) cards.set(key, addCard(first));
+    for (const [key, steps] of shown) await draw(cards.get(key), steps);
     drawn = text;
   } finally {
     isLoading = false;

@@ -25,6 +25,11 @@ def to_value(text: Any) -> Decimal:
     return value
 
 
+def rounded(number: Any) -> Decimal:
+    """Of a sum of floats, whose last digits are noise."""
+    return Decimal(f"{number:.14g}")
+
+
 def _text(cell: Any) -> str:
     if not isinstance(cell, str):
         raise TypeError(cell)
@@ -40,6 +45,7 @@ _READERS: dict[str, Callable[[Any], Cell]] = {
     **dict.fromkeys(("battery_end", "certificate_end"), to_time),
     **dict.fromkeys(("battery", "lowest_battery"), lambda mv: Decimal(mv).scaleb(-3)),
     "delivery": lambda ten_thousandths: Decimal(ten_thousandths) / 10_000,
+    **dict.fromkeys(("minimum", "maximum", "mean"), rounded),
     "value": to_value,
     "unit": lambda unit: _text(unit) or None,
     "suspects": lambda names: tuple(_text(names).split()),

@@ -53,6 +53,7 @@ _OWN_PARAMETERS = {
     "readings": ("name", "details"),
     "summary": ("name", "by", "every"),
     "series": ("name",),
+    "hours": ("name",),
 }
 
 _log = logging.getLogger(__name__)

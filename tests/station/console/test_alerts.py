@@ -10,6 +10,7 @@ from moteseal.errors import InputError
 from moteseal.report import to_microseconds
 from moteseal.station import schema
 from moteseal.station.alerts import alarm, outlooks
+from moteseal.station.alerts.kinds import ADVICE, Kind
 from moteseal.station.alerts.settings import Alerting
 from moteseal.station.alerts.targets import Courier, Webhook
 from moteseal.station.server import Doors, Server
@@ -225,7 +226,20 @@ def test_a_webhook_gets_each_in_order_however_long_it_was_down(small_farm, caplo
         assert [courier.deliver_next() for _ in range(3)] == [True, True, False]
     began, ended = hook.told
     assert (began["event"], ended["event"], began["id"]) == ("began", "ended", ended["id"])
-    assert began["text"].startswith("The battery of node n1 is down to 2.00 V. Change its")
+    detail, advice = "The battery of node n1 is down to 2.00 V.", ADVICE[Kind.LOW_BATTERY]
+    assert began == {
+        "version": 1,
+        "event": "began",
+        "id": 1,
+        "time": small_farm.now().strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "ended": None,
+        "kind": "low_battery",
+        "node": "n1",
+        "gateway": None,
+        "detail": detail,
+        "advice": advice,
+        "text": f"{detail} {advice}",
+    }
     assert "alert: Ended: The battery" in caplog.text
     assert "secret" not in caplog.text + repr(Alerting(hook.url))
 

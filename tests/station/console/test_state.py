@@ -142,11 +142,14 @@ def test_a_series_agrees_with_its_readings_at_every_length(farm):
         (START + timedelta(minutes=minute), minute % 2 == 0) for minute in minutes[:-6:-1]
     ]
 
+    first, other = listed(farm, "hours", until=format_time(START + timedelta(minutes=1)))
+    assert (first["flagged"], other["node"], other["count"], other["mean"]) == (1, "b", 1, 9999)
     with writing(farm.engine) as connection:
         connection.execute(schema.readings.delete().where(schema.readings.c.time < at(120)))
     series = listed(farm, "series", nodes=["a"], until=format_time(START + timedelta(hours=3)))
     assert [(s["seconds"], s["count"]) for s in series] == [(3600, 60)] * 2 + [(15, 1)] * 60
     assert listed(farm, "series", nodes=["c"]) == []
+    assert first.items() >= series[0].items() - {("seconds", 3600)}
 
 
 @pytest.mark.parametrize("count", [1, 54, 3000])

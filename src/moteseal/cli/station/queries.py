@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -146,19 +146,39 @@ def _add_listing(name: str, purpose: str) -> None:
         as_json: AsJson = False,
         as_csv: Csv = False,
     ) -> None:
-        from moteseal.station.selection import parse_selection
-        from moteseal.station.state.lists import LISTS
+        _show_list(name, database, as_json, as_csv, node, cluster, None, since, until)
 
-        selection = parse_selection(node, cluster, None, since, until)
-        with _opened(database) as engine:
-            _show(LISTS[name](engine, selection), as_json, as_csv)
+
+def _add_listing_of_channels(command: str, purpose: str) -> None:
+    @app.command(command, help=purpose)
+    def show(
+        database: Database = defaults.STATION_DATABASE,
+        node: Nodes = None,
+        cluster: Clusters = None,
+        name: Names = None,
+        since: Since = None,
+        until: Until = None,
+        as_json: AsJson = False,
+        as_csv: Csv = False,
+    ) -> None:
+        _show_list(command, database, as_json, as_csv, node, cluster, name, since, until)
+
+
+def _show_list(name: str, database: str, as_json: bool, as_csv: bool, *chosen: Any) -> None:
+    from moteseal.station.selection import parse_selection
+    from moteseal.station.state.lists import LISTS
+
+    selection = parse_selection(*chosen)
+    with _opened(database) as engine:
+        _show(LISTS[name](engine, selection), as_json, as_csv)
 
 
 _add_listing("overview", "Count the alerts, the nodes in each state, and the gateways.")
 _add_listing("nodes", "List nodes: last seen, battery, parent, delivery, clock and certificate.")
 _add_listing("gateways", "List gateways, with their backlogs.")
 _add_listing("alerts", "List alerts. One that has not ended is open.")
-_add_listing("series", "Show one node's readings in up to 750 steps, as its chart does.")
+_add_listing_of_channels("series", "Show one node's readings in the steps of its chart.")
+_add_listing_of_channels("hours", "List the hourly summaries, which outlast pruning.")
 _add_listing("faults", "List damaged readings and reused counters, with suspects.")
 _add_listing("absences", "List nodes that fell silent, and when they came back.")
 _add_listing("gaps", "List the rounds in which a node's readings may be missing.")

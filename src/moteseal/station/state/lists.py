@@ -5,7 +5,7 @@ from moteseal.station.state.alerts import list_alerts
 from moteseal.station.state.gateways import list_gateways
 from moteseal.station.state.nodes import list_nodes
 from moteseal.station.state.overview import list_overview
-from moteseal.station.state.series import list_series
+from moteseal.station.state.series import list_hours, list_series
 
 LISTS = {
     "overview": list_overview,
@@ -13,6 +13,7 @@ LISTS = {
     "gateways": list_gateways,
     "alerts": list_alerts,
     "series": list_series,
+    "hours": list_hours,
     "readings": queries.list_readings,
     "reports": queries.list_reports,
     "faults": queries.list_faults,

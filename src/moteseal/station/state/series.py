@@ -1,17 +1,19 @@
-"""One node's readings in a few hundred steps, which is what a chart needs, however long it is."""
+"""Readings in steps of time: by the hour, or in the few hundred that a chart needs."""
 
-from decimal import Decimal
 from typing import Any
 
 import sqlalchemy as sql
 
 from moteseal.errors import InputError
 from moteseal.report import to_microseconds
+from moteseal.station import schema
+from moteseal.station.cells import rounded
 from moteseal.station.listing import Listing, Row
-from moteseal.station.queries import among
+from moteseal.station.queries import among, of_senders
 from moteseal.station.schema import of_node, readings
 from moteseal.station.selection import Selection
 from moteseal.station.snapshots import to_time
+from moteseal.station.state.rows import listing_of
 from moteseal.station.store.hours import HOUR, hourly, summaries
 from moteseal.support.database import reading
 from moteseal.support.database.interruption import interruptible
@@ -54,7 +56,20 @@ def list_series(engine: sql.Engine, selection: Selection) -> Listing:
     return Listing(_COLUMNS, map(_cells, rows))
 
 
-def hours_of(node: str, selection: Selection) -> sql.Subquery:
+def list_hours(engine: sql.Engine, selection: Selection) -> Listing:
+    """The summaries, which outlast pruning."""
+    hours = hours_of(selection.nodes[0] if len(selection.nodes) == 1 else None, selection)
+    mean = hours.c.total / sql.func.nullif(hours.c["count"], 0, type_=sql.Double)
+    query = (
+        sql.select(*hours.c["node", "time", "name", "unit", "count", "signed", "flagged"])
+        .add_columns(*hours.c["minimum", "maximum"], mean.label("mean"))
+        .where(*of_senders(hours.c.node, selection), *among(hours.c.name, selection.names))
+        .order_by(*hours.c["time", "node", "name", "unit"])
+    )
+    return listing_of(engine, schema.hours, query)
+
+
+def hours_of(node: str | None, selection: Selection) -> sql.Subquery:
     """The summaries of those that overlap the time range."""
     since, until = ends_of(selection)
     return hourly(node, since=since and since // HOUR * HOUR, until=until)
@@ -93,5 +108,5 @@ def _steps(
 
 def _cells(row: Any) -> Row:
     time, name, unit, seconds, count, signed, least, most, total = row
-    values = (Decimal(f"{value:.12g}") for value in (least, most, total / int(count)))
+    values = map(rounded, (least, most, total / int(count)))
     return to_time(time), seconds, name, unit or None, int(count), int(signed), *values

@@ -48,6 +48,12 @@ def aggregate(
     period: Annotated[
         float | None, Option(metavar="SECONDS", help="A round's length. Default: the file's pace.")
     ] = None,
+    always_on: Annotated[
+        bool, Option("--always-on", help="Radios listen all the time. Default: they sleep.")
+    ] = False,
+    pcap: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the frames to a new file, for Wireshark.")
+    ] = None,
     loss: Annotated[float, Option(metavar="P", help="The chance of loss, at each hop.")] = 0.0,
     duplicates: Annotated[
         float, Option(metavar="P", help="The chance that a frame is sent twice.")
@@ -84,10 +90,12 @@ def aggregate(
     positions_decimal: table_options.DecimalMark = None,
 ) -> None:
     """Collect a file's readings by concealed aggregation, and give the bytes and energy."""
+    from moteseal.mesh.pcap import Capture
     from moteseal.native import lib
     from moteseal.simulate.aggregate import Scenario, output, simulate
     from moteseal.simulate.energy import find_mote
     from moteseal.simulate.topology import square_grid
+    from moteseal.support.files import PUBLIC_MODE, new_files
     from moteseal.tables.readings import read_readings
 
     table = TableOptions(
@@ -112,24 +120,28 @@ def aggregate(
         layout = layout if range_m is None else replace(layout, range_m=range_m)
     else:
         layout = read_topology(positions, range_m, positions_table)
-    outcome = simulate(
-        Scenario(
-            samples,
-            layout,
-            resolution=_number(resolution),
-            mote=find_mote(mote),
-            battery_j=battery,
-            period_s=period,
-            loss=loss,
-            duplicates=duplicates,
-            reorder=reorder,
-            drift_ppm=drift,
-            outage_s=outage,
-            reboots=reboots,
-            dead_relays=dead_relays,
-            seed=seed,
-        )
+    scenario = Scenario(
+        samples,
+        layout,
+        resolution=_number(resolution),
+        mote=find_mote(mote),
+        battery_j=battery,
+        period_s=period,
+        always_on=always_on,
+        loss=loss,
+        duplicates=duplicates,
+        reorder=reorder,
+        drift_ppm=drift,
+        outage_s=outage,
+        reboots=reboots,
+        dead_relays=dead_relays,
+        seed=seed,
     )
+    if pcap is None:
+        outcome = simulate(scenario)
+    else:
+        with new_files({pcap: PUBLIC_MODE}) as drafts, Capture(drafts[pcap]) as capture:
+            outcome = simulate(scenario, capture.add)
     output.save(out, outcome.samples)
 
     for note in (*data.notes, *outcome.notes):
@@ -173,7 +185,7 @@ def _summary(outcome: "Outcome", places: str, path: Path) -> str:
         "Recovered": f"{outcome.recovered:,} of {outcome.values:,} values, {outcome.wrong:,} wrong",
         "Missing": f"{outcome.unsampled:,} never sampled, {outcome.lost:,} lost, "
         f"{outcome.lost_unnoticed:,} of those outside the station's gaps",
-        "Duty cycle": f"{outcome.duty_cycle:.1%}",
+        "Duty cycle": f"{outcome.duty_cycle:.2%}",
         "Written to": str(path),
     }
     costs = [["Simulated", "Values", "Frames", "Bytes on air", "Energy, J", "Busiest, J"]]

@@ -1,7 +1,7 @@
 """Runs a scenario in each way, and checks what the station got against what the nodes took."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -42,7 +42,8 @@ class Outcome:
     batched: Cost
 
 
-def simulate(scenario: Scenario) -> Outcome:
+def simulate(scenario: Scenario, on_air: Callable[[float, bytes], object] | None = None) -> Outcome:
+    """`on_air` gets the time and the bytes of all that the radios send in the aggregated way."""
     index = {name: node for node, name in enumerate(scenario.topology.names)}
     by_name, notes = choose_channels(scenario.samples, scenario.resolution)
     channels = {index[name]: own for name, own in by_name.items()}
@@ -63,6 +64,8 @@ def simulate(scenario: Scenario) -> Outcome:
     }
     runs = {way: Run(scenario, own, channels, rounds, how) for way, (own, how) in ways.items()}
     idle = Run(scenario, settings, channels, rounds, None)
+    if on_air:
+        runs["aggregated"].network.capture(on_air)
     for run in runs.values():
         run.finish()
     end_s = max(run.network.now_s for run in runs.values())

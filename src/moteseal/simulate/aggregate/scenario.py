@@ -27,6 +27,7 @@ class Scenario:
     costs: UnitCosts | None = None  # by default, those measured for the mote
     battery_j: float = 27_000.0
     period_s: float | None = None  # by default, the file's own
+    always_on: bool = False  # in place of the sleeping link
     loss: float = 0.0
     duplicates: float = 0.0
     reorder: float = 0.0
@@ -65,6 +66,7 @@ class Scenario:
         settings = Settings.of_image(
             self.mote,
             period_s=round(period_s, 3),
+            sleeps=not self.always_on,
             loss=self.loss,
             duplicates=self.duplicates,
             drift_ppm=self.drift_ppm,

@@ -208,8 +208,9 @@ static void fill_inbox(moteseal_sim_node *node, const uint8_t *frame, uint8_t si
 static void heard(moteseal_sim_node *node, const moteseal_sim_node *sender, bool is_sound)
 {
     if (node->stage == HEARING_ANSWER) {
-        take_order(node, is_sound && moteseal_sim_answers(node, sender) &&
-                             !moteseal_sim_happens(node->sim, node->sim->duplicates));
+        const bool is_sent_again = node->mote.mesh.link.attempts == 0 &&
+                                   moteseal_sim_happens(node->sim, node->sim->duplicates);
+        take_order(node, is_sound && moteseal_sim_answers(node, sender) && !is_sent_again);
     } else if (!is_sound || (node->stage != RECEIVING && node->stage != WATCHING)) {
         return;
     } else if (moteseal_sim_is_for(node, sender)) {

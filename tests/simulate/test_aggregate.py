@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -15,6 +16,7 @@ from moteseal.simulate.aggregate.outcome import count_wrong
 from moteseal.simulate.aggregate.rounds import into_rounds
 from moteseal.simulate.costs import UnitCosts
 from moteseal.simulate.energy import MOTES
+from moteseal.simulate.mesh import work
 from moteseal.simulate.topology import Topology, grid, square_grid
 from moteseal.tables.readings import Sample
 from support.command import moteseal, refusal
@@ -56,8 +58,9 @@ def line(*metres):
     return Topology(names, [(x, 0, 0) for x in metres], 10, (0, 0, 0))
 
 
-def test_every_value_returns_over_many_hops_in_every_way():
-    outcome = run(field(), grid(3, 2))
+@pytest.mark.parametrize("always_on", [False, True])
+def test_every_value_returns_over_many_hops_in_every_way(always_on):
+    outcome = run(field(), grid(3, 2), always_on=always_on)
     assert cells(outcome.samples) == cells(field())
     assert sum(outcome.bytes_by_kind.values()) == outcome.aggregated.bytes_on_air
     assert min(outcome.bytes_by_kind[kind] for kind in ("packets", "aggregates", "statuses")) > 0
@@ -68,13 +71,13 @@ def test_every_value_returns_over_many_hops_in_every_way():
     assert {way.values for way in ways} == {outcome.recovered} == {outcome.values}
     assert outcome.aggregated.energy_j < 0.8 * outcome.singly.energy_j
     assert outcome.batched.energy_j < 0.2 * outcome.signed.energy_j
-    assert outcome.duty_cycle == pytest.approx(1, abs=0.001)
+    assert outcome.duty_cycle == pytest.approx(1 if always_on else 0.003, abs=0.001)
 
 
 def test_a_node_leaves_a_parent_whose_battery_runs_down():
     """Nodes 2 and 3 only relay, and either can serve node 4."""
     rows = [sample(4, 30 * n, a=n) for n in range(600)]
-    full, low = (run(rows, grid(2, 2), battery_j=joules) for joules in (1e6, 0.4))
+    full, low = (run(rows, grid(2, 2), battery_j=joules, always_on=True) for joules in (1e6, 0.4))
     assert low.events["head_changes"] > full.events["head_changes"]
     assert cells(low.samples) == cells(rows)
 
@@ -122,10 +125,13 @@ def test_a_node_without_a_path_is_counted():
     assert cells(outcome.samples) == cells([sample(1, 0, a=1)])
 
 
-def test_bytes_and_energy_match_a_count_by_hand():
+def test_bytes_and_energy_match_a_count_by_hand(monkeypatch):
     """Node 2 has samples of one byte, and node 1 relays. An idle network computes nothing here."""
     costs = FREE.replacing({"collect-pack": 0.5, "ecdsa-p256-sign": 2})
-    outcome = run([sample(2, second, a=second) for second in range(3)], line(10, 20), costs)
+    priced = work.unit_seconds  # the first unit is a poll's bookkeeping
+    monkeypatch.setattr(work, "unit_seconds", lambda *given: [0, *priced(*given)[1:]])
+    rows = [sample(2, second, a=second) for second in range(3)]
+    outcome = run(rows, line(10, 20), costs, always_on=True)
     frame, acknowledgement = 8 + 20 + 14 + 6 + 1, 11
     assert outcome.bytes_by_kind["packets"] == 2 * 3 * (frame + acknowledgement)
     ways = outcome.aggregated, outcome.singly, outcome.signed, outcome.batched
@@ -247,13 +253,36 @@ def test_command_takes_positions_and_gives_json(table, tmp_path):
     positions = tmp_path / "positions.csv"
     positions.write_text("node,x,y\nnorth wall,0,0\nshed,50,0\n")
     options = ("--positions", positions, "--range", 8, "--mote", "telosb", "--json")
-    options += ("--drift", 50, "--outage", 60, "--period", 10, "--dead-relays", 0)
+    options += ("--drift", 50, "--outage", 60, "--period", 10, "--dead-relays", 0, "--always-on")
     done = moteseal("simulate", "aggregate", "--readings", table, "--out", tmp_path / "o", *options)
     figures = json.loads(done.stdout)
     assert (figures["values"], figures["recovered"], figures["reachable"]) == (5, 2, 1)
     assert figures["signed"]["energy_j"] > 0
     assert (figures["period_s"], round(figures["duty_cycle"])) == (10, 1)
     assert "1 of 2 nodes have no path" in done.stderr
+
+
+@pytest.mark.toolchain
+def test_tshark_finds_no_malformed_frame_and_no_bad_checksum(table, tmp_path):
+    def complaints(path):
+        unsound = "_ws.malformed || wpan.fcs_ok != 1 || _ws.expert.severity == error"
+        return len(tshark(path, "-Y", unsound))
+
+    def tshark(path, *options):
+        done = subprocess.run(["tshark", "-r", path, *options], capture_output=True, check=True)
+        return done.stdout.splitlines()
+
+    pcap, options = tmp_path / "air.pcap", ("--out", tmp_path / "out", "--range", 10)
+    moteseal("simulate", "aggregate", "--readings", table, *options, "--pcap", pcap)
+    kinds = tshark(pcap, "-T", "fields", "-e", "wpan.frame_type", "-e", "wpan.fcs_ok")
+    assert {int(line.split()[0], 16) for line in kinds} == {1, 2}  # data and acknowledgements
+    assert {line.split()[1] for line in kinds} <= {b"1", b"True"}
+    assert complaints(pcap) == 0
+    pcap.write_bytes(pcap.read_bytes()[:-2] + b"no")
+    assert complaints(pcap) == 1
+    assert "exists" in refusal(
+        "simulate", "aggregate", "--readings", table, *options, "--pcap", pcap
+    )
 
 
 def test_command_leaves_a_users_file_alone(table, tmp_path):

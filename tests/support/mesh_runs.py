@@ -77,7 +77,8 @@ class Run:
                 if dated:
                     at_s = (reading.time - START).total_seconds()
                     period = self.settings.period_s
-                    times = [t for t in times if -period / 8 < t - at_s < period * 9 / 8]
+                    slack = period / (3 if self.settings.sleeps else 8)  # its trips take seconds
+                    times = [t for t in times if -slack < t - at_s < period + slack]
                     assert times, f"{reading} has a wrong time"
                 found.add((steps, reading.is_signed, min(times)))
             missing += [
@@ -152,3 +153,10 @@ def assert_gaps_show(run, missing):
             gaps.append(unsettled_rounds(run.base.records[address], now))
         rounds = {run.round_at(at_s + lead * run.settings.period_s) for lead in (0, 1 / 8)}
         assert any(round_ in gap for gap in gaps for round_ in rounds), (node, rounds, gaps)
+
+
+def record_air(run):
+    """A list that grows with the time and the bytes of each copy and acknowledgement."""
+    air = []
+    run.network.capture(lambda at_s, frame: air.append((at_s, frame)))
+    return air

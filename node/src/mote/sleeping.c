@@ -79,7 +79,7 @@ moteseal_status moteseal_radio_poll(moteseal_radio *radio, moteseal_mote *mote, 
         moteseal_mote_receive(mote, radio->inbox, radio->inbox_size, now_ms);
         HAND_OVER();
         radio->has_frame = false;
-        radio->wants_step = radio->is_sink;
+        radio->wants_step = radio->wants_step || radio->is_sink;
     } else {
         status = moteseal_mote_poll(mote, now_ms, action);
         if (radio->holds && action->wait_ms > MOTESEAL_RADIO_PERIOD) {

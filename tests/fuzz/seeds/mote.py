@@ -51,3 +51,7 @@ def seeds():
     story += a_round * 14 + _from_station(b"\x73" + bytes(8)) + soon
     for shape in range(4):
         yield bytes([shape]) + identity + piece(membership.image()) + story
+    outcomes = FRAME + b"\0" + piece(b"\0\0\0\0\x7e\x7e\x7e\1\1\0" * 12)
+    for shape in 4, 5:  # on the sleeping link
+        exchanges = (_heard(b"\x61abcd") + outcomes) * 4
+        yield bytes([shape]) + identity + piece(membership.image()) + exchanges + story

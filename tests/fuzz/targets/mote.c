@@ -1,6 +1,7 @@
 /* A mote or a sink hears what a captured neighbour can send, while time passes and it samples. It
- * must keep its queue whole, send only frames that fit, and never stay busy without end. */
-#include "moteseal/mote.h"
+ * must keep its queue whole, send only frames that fit, and never stay busy without end. On the
+ * sleeping link its radio also reports anything at all. */
+#include "moteseal/radio.h"
 
 #include "../../../node/src/mesh/frames.h"
 #include "../../../node/src/mesh/messages.h"
@@ -21,7 +22,10 @@ enum {
 typedef struct rig {
     moteseal_mote mote;
     moteseal_mote_config config;
+    moteseal_radio radio;
+    moteseal_radio_order order;
     uint32_t now_ms, counter;
+    uint16_t tick;
     uint8_t storage[STORAGE_SIZE];
 } rig;
 
@@ -140,6 +144,48 @@ static void run_until_idle(rig *self, bool frames_arrive)
     } while (action.kind != MOTESEAL_SLEEP || action.wait_ms == 0);
 }
 
+static void poll_radio(rig *self)
+{
+    moteseal_action action;
+    unsigned polls = 0;
+    do {
+        REQUIRE(++polls < 1000);
+        if (moteseal_radio_poll(&self->radio, &self->mote, self->now_ms, &action) != MOTESEAL_OK) {
+            return;
+        }
+        REQUIRE(action.kind != MOTESEAL_SEND);
+        check_queue(&self->mote.mesh.queue);
+    } while (action.kind != MOTESEAL_SLEEP || action.wait_ms == 0);
+}
+
+/* Each byte is the outcome of an order, and the ticks that it took or was late by. What a radio
+ * receives is the rest of the bytes. */
+static void drive_radio(rig *self, input outcomes)
+{
+    moteseal_radio *radio = &self->radio;
+    while (outcomes.size > 0) {
+        const uint8_t outcome = take_byte(&outcomes);
+        const bool yes = (outcome & 1) != 0 && self->order != MOTESEAL_RADIO_SLEEP;
+        const bool waits = self->order <= MOTESEAL_RADIO_WATCH && !yes && !radio->wants_step;
+        const uint16_t ticks = (uint16_t)((waits ? radio->until - self->tick : 1) + outcome / 2);
+        self->tick += ticks;
+        self->now_ms += ticks;
+        if (yes && self->order != MOTESEAL_RADIO_SNIFF && self->order < MOTESEAL_RADIO_SEND) {
+            REQUIRE(!radio->has_frame);
+            radio->inbox_size = (uint8_t)(outcomes.size % (MOTESEAL_FRAME_MAX + 1));
+            memcpy(radio->inbox, outcomes.bytes, radio->inbox_size);
+        }
+        self->order = moteseal_radio_step(radio, yes, self->tick);
+        if (self->order >= MOTESEAL_RADIO_SEND) {
+            REQUIRE(radio->frame_size > FRAME_OVERHEAD && self->mote.mesh.link.awaited);
+            REQUIRE(radio->train < MOTESEAL_RADIO_PERIOD + 100);
+        } else if (self->order <= MOTESEAL_RADIO_WATCH) {
+            REQUIRE((uint16_t)(radio->until - self->tick - 1) < MOTESEAL_RADIO_PERIOD + 64);
+            poll_radio(self);
+        }
+    }
+}
+
 static void take_step(rig *self, input *in)
 {
     const uint8_t step = take_byte(in), kind = step % STEP_KINDS;
@@ -149,7 +195,9 @@ static void take_step(rig *self, input *in)
         const uint8_t place = take_byte(in);
         const input piece = take_piece(in);
         uint8_t *exact = exact_buffer(piece, piece.size);
-        if (kind == FRAME) {
+        if (kind == FRAME && self->mote.mesh.sleeps) {
+            drive_radio(self, piece);
+        } else if (kind == FRAME) {
             moteseal_mote_receive(&self->mote, exact, piece.size, self->now_ms);
         } else if (kind == FRAGMENT) {
             hear(self, place, piece);
@@ -158,7 +206,11 @@ static void take_step(rig *self, input *in)
         }
         free(exact);
     }
-    run_until_idle(self, step < 128);
+    if (self->mote.mesh.sleeps) {
+        poll_radio(self);
+    } else {
+        run_until_idle(self, step < 128);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -190,6 +242,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         if ((shape & 1) == 0) {
             moteseal_mote_add_collection(&self.mote);
             moteseal_mote_add_reports(&self.mote);
+        }
+        if ((shape & 4) != 0) {
+            moteseal_radio_start(&self.radio, &self.mote, self.tick = 0);
+            self.order = moteseal_radio_step(&self.radio, false, 0);
         }
         for (unsigned steps = 0; in.size != 0 && steps < 64; steps++) {
             take_step(&self, &in);

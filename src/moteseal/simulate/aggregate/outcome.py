@@ -126,7 +126,9 @@ class _Audit:
         self.recovered: list[Sample] = []
         self.taken = self.wrong = self.lost = self.lost_unnoticed = 0
         rows = defaultdict(list)  # a restart can give two rows one round
-        for address, round_, sample in run.taken():
+        dates = {}
+        for address, round_, dated, sample in run.taken():
+            dates[address, round_] = dated
             rows[address, round_].append(sample)
             self.taken += len(sample.values)
         for reading in run.readings:
@@ -143,5 +145,5 @@ class _Audit:
         for (address, round_), left in rows.items():
             lost = sum(len(row.values) for row in left)
             self.lost += lost
-            if lost and not any(round_ in gap for gap in gaps[address]):
+            if lost and not any(dates[address, round_] in gap for gap in gaps[address]):
                 self.lost_unnoticed += lost

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from math import ceil
 
 from moteseal.aggregate.channels import Channel
 from moteseal.mesh.findings import Gap, Reading
 from moteseal.mesh.station import unsettled_rounds
+from moteseal.mesh.wire import UNDATED
 from moteseal.native import lib
 from moteseal.simulate.aggregate.scenario import Scenario
 from moteseal.simulate.chance import stream
 from moteseal.simulate.mesh.base import Base
-from moteseal.simulate.mesh.fleet import SimulatedFleet
+from moteseal.simulate.mesh.fleet import START, SimulatedFleet
 from moteseal.simulate.mesh.network import Network, Row
 from moteseal.simulate.mesh.settings import Settings
 from moteseal.tables.readings import Sample
 
-_JOINING_S = 120  # from switching on to the first row
+_JOINING_S, _SLEEPERS_JOINING_S = 120, 600  # from switching on to the first row
 _LATEST_ROUNDS = 2  # by which a message is held up
 _STEP_ROUNDS = 16  # between looks at the batteries, and at whether all has arrived
 _PATIENCE_ROUNDS, _PATIENCE_S = 64, 3600  # together, for any more to arrive
@@ -42,7 +44,8 @@ class Run:
         self.base = Base(self.network)
         self._dead: set[int] = set()
         self._samples: dict[int, list[Sample]] = defaultdict(list)
-        start_s = ceil(_JOINING_S / self._period_s) * self._period_s
+        joining_s = _SLEEPERS_JOINING_S if settings.sleeps else _JOINING_S
+        start_s = ceil(joining_s / self._period_s) * self._period_s
         self._busy_until_s = start_s + len(rounds) * self._period_s
         if carriage is not None:
             self._give(rounds, start_s, carriage)
@@ -104,12 +107,17 @@ class Run:
             network.run(network.now_s + _STEP_ROUNDS * self._period_s)
             news_s = network.now_s if len(self.base.readings) > stored else news_s
 
-    def taken(self) -> Iterator[tuple[int, int, Sample]]:
-        """Each row that a node took, after the node's address and the round that it gave it."""
+    def taken(self) -> Iterator[tuple[int, int, int, Sample]]:
+        """Each row that a node took, after the node's address and two rounds.
+
+        The first is the one that the node gave it. The second differs only if that has no date.
+        """
         for node, samples in self._samples.items():
             address = self.fleet.address_of(node)
-            for round_, sample in zip(self.network.rounds_taken(node), samples, strict=False):
-                yield address, round_, sample
+            rows = self.network.rounds_taken(node), self.network.taken_at_s(node), samples
+            for round_, at_s, sample in zip(*rows, strict=False):
+                true = self.fleet.schedule.round_at(START + timedelta(seconds=at_s))
+                yield address, round_, round_ if round_ < UNDATED else true, sample
 
     @property
     def readings(self) -> Sequence[Reading]:

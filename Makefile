@@ -11,7 +11,7 @@ MSP430_PACKAGES := clang-19 lld-19 mspdebug
 RISCV_PACKAGES := gcc-riscv64-unknown-elf
 TEST_PACKAGES := clang-format-19 clang-tidy-19 libcoap3-bin curl openssl openssh-client valgrind \
 	mosquitto postgresql pari-gp g++ arduino-builder arduino-core-avr libclang-rt-19-dev faketime systemd \
-	chromium chromium-driver
+	chromium chromium-driver tshark
 
 # One more than the cores, since many tests wait for a server or a timer.
 WORKERS := $(shell expr $$(nproc) + 1)

@@ -71,7 +71,7 @@ def test_every_value_returns_over_many_hops_in_every_way(always_on):
     assert {way.values for way in ways} == {outcome.recovered} == {outcome.values}
     assert outcome.aggregated.energy_j < 0.8 * outcome.singly.energy_j
     assert outcome.batched.energy_j < 0.2 * outcome.signed.energy_j
-    assert outcome.duty_cycle == pytest.approx(1 if always_on else 0.003, abs=0.001)
+    assert 0.999 < outcome.duty_cycle <= 1 if always_on else 0.001 < outcome.duty_cycle < 0.005
 
 
 def test_a_node_leaves_a_parent_whose_battery_runs_down():

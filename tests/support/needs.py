@@ -16,7 +16,7 @@ PROGRAMS = {
     "emulated": r"emulator|avr-.*|arm-none-eabi-.*|riscv.*|qemu-.*|mspdebug|arduino-.*",
     "broker": r"mosquitto.*",
     "postgresql": r"initdb|pg_ctl|postgres",
-    "toolchain": r"clang.*|valgrind|cmake|g\+\+|faketime",
+    "toolchain": r"clang.*|valgrind|cmake|g\+\+|faketime|tshark",
     "install": r"uv|pip",
     "browser": r"chromium|chromedriver",
 }

@@ -85,7 +85,6 @@ typedef struct moteseal_radio {
     bool to_sink;
     bool expects;
     bool follows;
-    bool has_failed;
     bool is_beacon;
     bool holds;
     uint8_t doing;

@@ -18,6 +18,7 @@
 #define PROBE_ATTEMPTS 5U
 #define SLEEPING_PROBE_ATTEMPTS 3U
 #define FIRST_PAUSE_MS 4U
+#define SLEEPING_PAUSE_MS 3500U
 #define PAUSE_DOUBLINGS 8U
 
 moteseal_status moteseal_hop_lease(moteseal_mesh *mesh)
@@ -50,17 +51,32 @@ static moteseal_queued *find_sequel(const moteseal_mesh *mesh)
     return entry;
 }
 
-/* Otherwise those that go up come last. */
+enum {
+    FLOODS, /* among sleepers, where each of the others takes a second or more */
+    OTHERS,
+    RISING,
+};
+
+static moteseal_queued *find_ready(const moteseal_mesh *mesh, uint8_t turn, uint16_t *to)
+{
+    for (moteseal_queued *entry = NULL;
+         (entry = moteseal_outbox_next(&mesh->queue, entry)) != NULL;) {
+        const uint8_t kind = entry->message[0];
+        const uint8_t own = moteseal_goes_up(kind)                     ? RISING
+                            : kind < KIND_COMMANDS_END && mesh->sleeps ? FLOODS
+                                                                       : OTHERS;
+        if (own == turn && can_go(mesh, entry, to)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
 static moteseal_queued *begin_next(moteseal_mesh *mesh)
 {
     moteseal_queued *next = mesh->link.has_sequel ? find_sequel(mesh) : NULL;
-    for (uint8_t up = 0; up <= 1; up++) {
-        for (moteseal_queued *entry = NULL;
-             next == NULL && (entry = moteseal_outbox_next(&mesh->queue, entry)) != NULL;) {
-            if (moteseal_goes_up(entry->message[0]) == up && can_go(mesh, entry, &mesh->link.to)) {
-                next = entry;
-            }
-        }
+    for (uint8_t turn = FLOODS; next == NULL && turn <= RISING; turn++) {
+        next = find_ready(mesh, turn, &mesh->link.to);
     }
     if (next != NULL) {
         if (moteseal_goes_up(next->message[0])) {
@@ -81,6 +97,13 @@ moteseal_status moteseal_hop_send(moteseal_mesh *mesh, uint8_t *frame, uint8_t *
         return MOTESEAL_OK;
     }
     moteseal_queued *entry = moteseal_outbox_find(&mesh->queue, QUEUED_SENDING);
+    uint16_t to = 0;
+    if (entry != NULL && link->fragment == 0 && find_ready(mesh, FLOODS, &to) != NULL) {
+        entry->state = QUEUED_READY; /* it has failed, and waits to be tried again */
+        entry = NULL;
+        link->counter++;
+        link->has_sequel = false;
+    }
     if (entry == NULL) {
         /* The fragments of a message have consecutive counters. */
         if ((link->counter & LEASE_MASK) > LEASE_MASK - FRAGMENTS_MAX) {
@@ -123,16 +146,20 @@ static unsigned attempts_for(const moteseal_mesh *mesh, const moteseal_queued *e
     return ATTEMPTS_MAX;
 }
 
-/* The sleeping link makes its own pauses. Another slow one begins with two frames' time. */
+/* Senders that met at a sleeper's wake must draw different ones. Another slow link begins with two
+ * frames' time. */
 static uint32_t retry_timer(moteseal_mesh *mesh)
 {
     const uint8_t attempts = mesh->link.attempts;
+    if (mesh->sleeps) {
+        return mesh->now_ms +
+               moteseal_mesh_jitter(mesh, attempts > 1 ? 2 * SLEEPING_PAUSE_MS : SLEEPING_PAUSE_MS);
+    }
     uint8_t doublings = attempts < PAUSE_DOUBLINGS ? attempts : PAUSE_DOUBLINGS;
     if (mesh->slowness > 0) {
         doublings = (uint8_t)(5 + (doublings + 1) / 2);
     }
-    return moteseal_mesh_after_hops(mesh,
-                                    mesh->sleeps ? 0 : (uint16_t)(FIRST_PAUSE_MS << doublings));
+    return moteseal_mesh_after_hops(mesh, (uint16_t)(FIRST_PAUSE_MS << doublings));
 }
 
 void moteseal_hop_sent(moteseal_mesh *mesh, bool arrived)

@@ -16,7 +16,8 @@
 #define LATENESS 1U
 
 #define BURST_MAX 8U
-#define DEFERRALS_MAX 8U
+#define DEFERRALS 2U
+#define BROADCAST_DEFERRALS 24U /* nobody tries a broadcast again */
 #define MISSES_TO_DISTRUST 3U
 #define MISSES_TO_SEARCH 6U
 
@@ -121,7 +122,6 @@ static void finish(moteseal_radio *radio, uint8_t outcome)
     radio->wants_poll = true;
 }
 
-/* Those who have just failed wait by chance, since they may have met each other. */
 static void plan(moteseal_radio *radio, uint16_t tick)
 {
     const moteseal_radio_peer *peer = find_peer(radio);
@@ -137,9 +137,9 @@ static void plan(moteseal_radio *radio, uint16_t tick)
         return;
     }
     if (radio->to_sink) {
-        at += draw(radio, radio->has_failed ? 2 * PERIOD : 1);
+        at += draw(radio, radio->deferrals > 0 ? PERIOD / 2 : 1);
     } else if (doubt >= DOUBT_MAX) {
-        at += draw(radio, PERIOD);
+        at += draw(radio, PERIOD / 2);
         radio->train += LONGEST_PERIOD;
         if (radio->rations < (radio->to != MOTESEAL_EVERYONE ? 1
                               : radio->is_beacon             ? RATIONS_FOR_SEARCHES
@@ -152,10 +152,7 @@ static void plan(moteseal_radio *radio, uint16_t tick)
         while (is_before(wake, at)) {
             wake += period;
         }
-        at = (uint16_t)(wake + draw(radio, peer->misses > 1   ? 8
-                                           : peer->misses > 0 ? 4
-                                                              : 1) *
-                                   period);
+        at = wake;
         radio->train += (uint16_t)(2 * doubt);
     }
     radio->send_at = at;
@@ -174,7 +171,6 @@ static void end_train(moteseal_radio *radio, bool arrived, uint16_t tick)
     if (!arrived && radio->train > PERIOD && (radio->to != MOTESEAL_EVERYONE || radio->is_beacon)) {
         radio->rations--;
     }
-    radio->has_failed = !arrived;
     radio->follows = arrived && (radio->frame[0] & FRAME_PENDING) != 0;
     radio->last_to = radio->to;
     radio->send_at = (uint16_t)(tick + SEQUEL + 1);
@@ -183,10 +179,9 @@ static void end_train(moteseal_radio *radio, bool arrived, uint16_t tick)
 
 static void defer(moteseal_radio *radio)
 {
-    radio->has_failed = true;
     radio->follows = false;
     radio->sending = SENDING_NEW;
-    if (++radio->deferrals >= DEFERRALS_MAX) {
+    if (++radio->deferrals >= (radio->to == MOTESEAL_EVERYONE ? BROADCAST_DEFERRALS : DEFERRALS)) {
         finish(radio, SENDING_FAILED);
     }
 }

@@ -1,5 +1,7 @@
 """The simulator's radio medium, seen in what goes on the air."""
 
+from itertools import pairwise
+
 import pytest
 
 from moteseal.errors import InputError
@@ -29,7 +31,7 @@ def test_an_acknowledgement_follows_after_the_frames_bytes_a_turnaround_and_the_
     run.until(2000)
     gaps = {
         len(frame): after_s - at_s
-        for (at_s, frame), (after_s, answer) in zip(air, air[1:], strict=False)
+        for (at_s, frame), (after_s, answer) in pairwise(air)
         if answer == b"\x02\x00" + frame[2:3]
     }
     assert max(gaps) == 125
@@ -53,7 +55,7 @@ def test_a_radio_sends_nothing_into_a_busy_channel():
     air, given = record_air(run), record_frames(run)
     run.until(1000)
     frames = [(at_s, at_s + (8 + len(frame)) * 32e-6) for at_s, frame in air if len(frame) > 3]
-    for (began_s, end_s), (next_s, _) in zip(frames, frames[1:], strict=False):
+    for (began_s, end_s), (next_s, _) in pairwise(frames):
         assert next_s - began_s < 193e-6 or next_s > end_s
     assert len(frames) < len(given)  # some gave up
 

@@ -59,7 +59,7 @@ def wake_times(node):
 
 @pytest.mark.public_data
 def test_the_intel_lab_lives_540_days_and_obeys_within_a_minute():
-    """Four 12-bit values every 31 s, three signed rows every 10 minutes, and a command in 6 hours."""
+    """Four 12-bit values every 31 s, three signed rows every 10 minutes, and one command."""
     topology = read_topology(public_file("data/intel-positions.txt"), 8)[0]
     channels = [replace(channel, high=Decimal(4000)) for channel in CHANNELS]
     run = sleepers(

@@ -26,6 +26,7 @@ static bool start(void)
     rules.table = moteseal_network_table;
     rules.read_provisioning = moteseal_mote_provisioning;
     rules.beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
+    rules.answers = true;
     rules.queue = slots, rules.queue_size = 2;
     if (moteseal_node_start_compiled(&node, board_start(), moteseal_identity) != MOTESEAL_OK ||
         moteseal_mote_start(&mote, &config, board_milliseconds()) != MOTESEAL_OK) {

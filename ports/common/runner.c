@@ -11,6 +11,7 @@ static moteseal_status add_commands(moteseal_runner *self)
     rules->table = self->application->network_table;
     rules->read_provisioning = moteseal_mote_provisioning;
     rules->beacon_ms = 0;
+    rules->answers = true;
     rules->queue = self->slots;
     rules->queue_size = COUNT_OF(self->slots);
     rules->cache = self->keys;

@@ -110,7 +110,8 @@ def test_the_deepest_node_is_fetched_from_and_all_obey(rig, monkeypatch):
         fetch = "fetch", url, "--ca", rig.fleet.ca_path, "--keys", rig.keys, "--any-age"
         assert "heat 7.25" in moteseal(*fetch, "--node", "roof", "--nonce").stdout
         assert "--node" in refusal(*fetch)
-        assert "floods" in moteseal("command", "send", "open", "--key", key, "--to", url).stdout
+        send = "command", "send", "open", "--key", key, "--to", url, "--timeout", PATIENCE
+        assert moteseal(*send).stdout == "Acted: bench door roof\n"
         cluster.stdin.close()
         obeyed = {cluster.stderr.readline().removeprefix("moteseal: ") for _ in NAMES}
         assert obeyed == {f"{name} obeys 'open' from signer 1\n" for name in NAMES}

@@ -16,15 +16,18 @@ import cbor2
 from fuzz.seeds import python as examples
 from moteseal.aggregate.channels import slot_size
 from moteseal.boards.stored import stored_key, stored_name
+from moteseal.certificates import parse_certificate
 from moteseal.command import wire
 from moteseal.errors import InputError, MotesealError
 from moteseal.gateway.chunks import Shelf
 from moteseal.keys import SUITES, PublicKey, pem
 from moteseal.keys.pairing import PAIRINGS
 from moteseal.keys.structures import read_public_key, read_secret_key
+from moteseal.mesh import outcomes
 from moteseal.mesh import wire as mesh_wire
 from moteseal.mesh.gateway import Reassembly
 from moteseal.mesh.records import NodeRecord
+from moteseal.mesh.statements import open_statement
 from moteseal.native import curve_function, ffi, lib
 from moteseal.report import Batch, Report, Sign1, cbor, parse_payload, split_decimal
 from moteseal.report.bundle import Bundle, is_bundle
@@ -33,6 +36,7 @@ from moteseal.wire.frames import MAX_PAYLOAD_SIZE, Frame, FrameReader
 from moteseal.wire.receipts import Receipt, Route
 from moteseal.wire.signed_receipts import Consignment, open_receipt
 from support.commands import NETWORK_ID
+from support.goldens import golden_bytes
 from support.mesh_runs import CHANNELS
 from support.verifying import verify_frame
 
@@ -113,7 +117,7 @@ def mesh(data):
         record.stored, record.settled = {}, 0
     if isinstance(message, mesh_wire.Piece):
         Reassembly().add(message)
-    elif not isinstance(message, mesh_wire.Notice):
+    elif not isinstance(message, mesh_wire.Notice | mesh_wire.Outcomes):
         findings = run.base.station.receive(message, records, run.base.now)
         assert all(reading in run.base.readings for reading in findings.readings)
         assert all(mesh_wire.route_of(reply)[-1] == message.address for reply in findings.replies)
@@ -123,6 +127,25 @@ def batch(data):
     parsed = Batch.parse(data)
     for round_, _ in parsed.samples(slot_size(CHANNELS)):
         parsed.time_of(round_)
+
+
+def outcome(data):
+    """Nothing is authentic but what the nodes tagged, and the station signed."""
+    golden = golden_bytes("outcomes_1.json")
+    with suppress(InputError):
+        question = outcomes.parse_question(data)
+        assert outcomes.parse_question(question.encode()) == question
+    with suppress(InputError):
+        assert outcomes.SignedOutcome.parse(data).command in data
+    with suppress(MotesealError):
+        ca = parse_certificate(golden["ca"])
+        told = open_statement(data, golden["inquiry"], ca)
+        assert told == open_statement(golden["statement"], golden["inquiry"], ca)
+    keys = {address: golden[f"key {address}"] for address in (1, 2, 3)}
+    message = mesh_wire.parse(data)
+    if isinstance(message, mesh_wire.Outcomes) and outcomes.is_authentic(message, keys):
+        true = (mesh_wire.parse(golden[name]) for name in ("signed", "merged"))
+        assert (message.command, {*message.entries}) in [(m.command, {*m.entries}) for m in true]
 
 
 def point(data):

@@ -35,6 +35,7 @@ static moteseal_status add_commands(void)
     rules.beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
     rules.verbs = UINT16_MAX;
     rules.takes_long = true;
+    rules.answers = true;
     rules.queue = slots;
     rules.queue_size = sizeof slots / sizeof *slots;
     rules.suspects = suspects;

@@ -21,6 +21,7 @@ extern "C" {
 #define MOTESEAL_QUEUE_MIN 448
 #define MOTESEAL_MOTE_BACKLOG_MIN 80
 #define MOTESEAL_BATCH_ROWS_MAX 16
+#define MOTESEAL_OUTCOMES 3 /* the latest commands whose outcomes a mote can give again */
 
 /* Start from moteseal_mote_defaults. A sink needs only `node`, the queue and `frame_size`. */
 typedef struct moteseal_mote_config {
@@ -79,7 +80,7 @@ typedef struct moteseal_mote_work {
     uint8_t commands[MOTESEAL_WORK_KINDS];
 } moteseal_mote_work;
 
-/* The next four are parts of a mote, and private. */
+/* The next five are parts of a mote, and private. */
 
 typedef struct moteseal_clock {
     uint32_t round;
@@ -151,6 +152,12 @@ typedef struct moteseal_reporter {
     uint8_t latest[4 + MOTESEAL_SAMPLE_SIZE_MAX];
 } moteseal_reporter;
 
+typedef struct moteseal_outcome {
+    uint8_t answer[MOTESEAL_COMMAND_ANSWER_SIZE];
+    uint8_t sendings_left;
+    bool is_due;
+} moteseal_outcome;
+
 /* Secret. The members are private. */
 typedef struct moteseal_mote moteseal_mote;
 struct moteseal_mote {
@@ -173,6 +180,8 @@ struct moteseal_mote {
     moteseal_samples backlog;
     moteseal_session session;
     moteseal_reporter reporter;
+    uint32_t outcomes_ms;
+    moteseal_outcome outcomes[MOTESEAL_OUTCOMES]; /* the newest first */
     moteseal_range ranges[MOTESEAL_CHANNELS_MAX];
     union {
         uint8_t frame[MOTESEAL_FRAME_MAX];
@@ -201,7 +210,8 @@ void moteseal_mote_add_reports(moteseal_mote *mote);
 MOTESEAL_MUST_USE moteseal_status moteseal_mote_add_flash(moteseal_mote *mote,
                                                           const moteseal_flash *flash);
 
-/* Starts `commands`, and fails, as moteseal_command_start does. */
+/* Starts `commands`, and fails, as moteseal_command_start does. With `config->answers` the mote
+ * tells the station of each outcome. Without it, a sender finds the node silent. */
 MOTESEAL_MUST_USE moteseal_status moteseal_mote_add_commands(moteseal_mote *mote,
                                                              moteseal_commands *commands,
                                                              const moteseal_command_mode *mode,

@@ -6,6 +6,7 @@
 #include "../mesh/messages.h"
 #include "../mesh/outbox.h"
 #include "../mesh/timers.h"
+#include "outcomes.h"
 #include "parts.h"
 
 #define LONGEST_WAIT_MS (UINT32_C(1) << 30)
@@ -27,6 +28,10 @@ static void count_work(moteseal_mote *mote)
 
 static void take(moteseal_mote *mote, const uint8_t *frame, uint8_t size, uint16_t sender)
 {
+    if (frame[0] > KIND_FIRST_UP) {
+        moteseal_outcomes_take(mote, frame, size);
+        return;
+    }
     moteseal_command_now now;
     read_time(mote, &now);
     if (frame[0] != KIND_BEACON) {
@@ -64,6 +69,10 @@ static void send_frame(moteseal_mote *mote, uint8_t *frame, uint8_t size)
 static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
 {
     moteseal_mesh *mesh = &mote->mesh;
+    moteseal_status status = moteseal_outcomes_step(mote);
+    if (status != MOTESEAL_OK || mesh->wait_ms == 0) {
+        return status;
+    }
     if (!moteseal_mesh_due(mesh, mote->commands_ms)) {
         return MOTESEAL_OK;
     }
@@ -75,7 +84,7 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
     moteseal_command_action *next = &mote->out.command;
     moteseal_command_now now;
     read_time(mote, &now);
-    const moteseal_status status = moteseal_command_poll(mote->commands, &now, next);
+    status = moteseal_command_poll(mote->commands, &now, next);
     count_work(mote);
     if (next->wait_ms < mesh->wait_ms) {
         mesh->wait_ms = next->wait_ms;
@@ -86,6 +95,8 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
         moteseal_command_summarize(mote->commands, &now, mesh->summary);
     } else if (next->kind == MOTESEAL_COMMAND_BROADCAST) {
         send_frame(mote, next->bytes, next->size);
+    } else if (next->kind == MOTESEAL_COMMAND_ANSWER) {
+        moteseal_outcomes_add(mote, next->bytes, true);
     } else if (next->kind == MOTESEAL_COMMAND_REPORT) {
         tell_station(mote, next->bytes, next->size);
     } else if (next->kind == MOTESEAL_COMMAND_DELIVER || next->kind == MOTESEAL_COMMAND_PIECE) {
@@ -119,6 +130,10 @@ moteseal_status moteseal_mote_add_commands(moteseal_mote *mote, moteseal_command
         mote->commands = commands;
         mote->commands_ms = now_ms;
         mote->services[SERVICE_COMMANDS] = &service;
+        const uint8_t *last = moteseal_command_last_answer(commands);
+        if (last != NULL) {
+            moteseal_outcomes_add(mote, last, false);
+        }
     }
     return status;
 }

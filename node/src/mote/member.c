@@ -51,10 +51,14 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
 
 static void take(moteseal_mote *mote, const uint8_t *message, uint8_t size, uint16_t sender)
 {
-    if (message[0] != KIND_FETCH) {
+    const struct moteseal_service *service =
+        message[0] == KIND_FETCH    ? mote->services[SERVICE_REPORTS]
+        : message[0] == KIND_RECALL ? mote->services[SERVICE_COMMANDS]
+                                    : NULL;
+    if (service != NULL) {
+        service->take(mote, message, size, sender);
+    } else {
         moteseal_session_receive(mote, message, size);
-    } else if (mote->services[SERVICE_REPORTS] != NULL) {
-        mote->services[SERVICE_REPORTS]->take(mote, message, size, sender);
     }
 }
 

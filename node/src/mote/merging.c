@@ -2,6 +2,7 @@
 
 #include "../base/word.h"
 #include "../collect/readings.h"
+#include "../mesh/messages.h"
 #include "../mesh/outbox.h"
 #include "../mesh/timers.h"
 #include "clock.h"
@@ -101,7 +102,8 @@ void moteseal_merging_step(moteseal_mote *mote)
 {
     for (moteseal_queued *entry = NULL;
          (entry = moteseal_outbox_next(&mote->mesh.queue, entry)) != NULL;) {
-        if (entry->state == QUEUED_HELD && !may_wait(mote, entry)) {
+        if (entry->state == QUEUED_HELD && entry->message[0] == KIND_READINGS &&
+            !may_wait(mote, entry)) {
             entry->state = QUEUED_READY;
             mote->mesh.wait_ms = 0;
         }

@@ -6,7 +6,7 @@
 #include "../store/counter.h"
 #include "scheme.h"
 
-#define FORMAT_VERSION 2 /* of the payloads that start with a byte string */
+#define FORMAT_VERSION 2 /* of the payloads that start with a byte string; an outcome has 3 */
 #define OPENING_SIZE 7U  /* the version and the counter */
 
 typedef struct payload {
@@ -20,11 +20,12 @@ static void put_payload(moteseal_cbor *out, const payload *pack, const moteseal_
     (void)board;
     const moteseal_batch *batch = pack->batch;
     const size_t name_size = moteseal_name_length(pack->name);
+    const size_t context_size =
+        batch->is_outcome ? MOTESEAL_BATCH_OUTCOME_SIZE : sizeof batch->context;
     moteseal_cbor_byte(out, MOTESEAL_CBOR_ARRAY + 3);
-    moteseal_cbor_head(out, MOTESEAL_CBOR_BYTES,
-                       OPENING_SIZE + sizeof batch->context + batch->nonce_size);
+    moteseal_cbor_head(out, MOTESEAL_CBOR_BYTES, OPENING_SIZE + context_size + batch->nonce_size);
     moteseal_cbor_raw(out, pack->opening, OPENING_SIZE);
-    moteseal_cbor_raw(out, batch->context, sizeof batch->context);
+    moteseal_cbor_raw(out, batch->context, context_size);
     moteseal_cbor_raw(out, batch->nonce, batch->nonce_size);
     moteseal_cbor_head(out, MOTESEAL_CBOR_TEXT, name_size);
     moteseal_cbor_raw(out, pack->name, name_size);
@@ -39,7 +40,7 @@ static MOTESEAL_OWN_FRAME moteseal_status write_unsigned(moteseal_node *node,
                                                          uint8_t *report, size_t capacity,
                                                          outline *parts)
 {
-    payload pack = {.batch = batch, .opening = {FORMAT_VERSION}};
+    payload pack = {.batch = batch, .opening = {(uint8_t)(FORMAT_VERSION + batch->is_outcome)}};
     const uint64_t counter = moteseal_counter_peek(node);
     moteseal_half_encode(&pack.opening[1], (uint16_t)(counter >> 32));
     moteseal_word_encode(&pack.opening[3], (uint32_t)counter);

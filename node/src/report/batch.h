@@ -7,12 +7,16 @@
 /* The digest of the channels, the schedule, and the first row's round. */
 #define MOTESEAL_BATCH_CONTEXT_SIZE 34U
 
+/* An outcome has only this much: the name of a command, and what became of it. */
+#define MOTESEAL_BATCH_OUTCOME_SIZE 16U
+
 typedef struct moteseal_batch {
     uint8_t context[MOTESEAL_BATCH_CONTEXT_SIZE];
     const uint8_t *rows;
     size_t rows_size;
     const uint8_t *nonce;
     size_t nonce_size;
+    bool is_outcome;
 } moteseal_batch;
 
 /* As moteseal_report_sign. With a null `report` it only measures, and gives MOTESEAL_NO_ROOM. */

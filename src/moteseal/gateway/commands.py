@@ -27,12 +27,12 @@ NO_ADDRESS = 0xFFFF
 _REQUEST_ID_SIZE = 4
 _MAX_FAILURES = 8
 _ROOM_SECONDS = 0.1
-_ROUTES = {(aiocoap.POST, ("command",)), (aiocoap.GET, ("failures",))}
+_ROUTES = {(aiocoap.POST, ("command",)), (aiocoap.GET, ("failures",)), (aiocoap.GET, ("station",))}
 
 
 def find_request(datagram: bytes) -> aiocoap.Message | None:
-    """None for all but these two requests. The rest is for the mote to answer or refuse."""
-    if b"command" not in datagram and b"failures" not in datagram:
+    """None for all but these requests. The rest is for the mote to answer or refuse."""
+    if not any(path.encode() in datagram for _, (path,) in _ROUTES):
         return None
     request = parse(datagram)
     if request is None or not is_request(request) or objection_to(request):
@@ -49,6 +49,8 @@ class CommandRoutes:
 
     async def answer(self, request: aiocoap.Message) -> bytes:
         """The reply's datagram. Raises FrameLostError if the mote's verdict is unknown."""
+        if request.opt.uri_path == ("station",):
+            return await self._sink.questions.answer(request)
         if request.code == aiocoap.GET:
             listed = b"".join(bytes([len(frame)]) + frame for frame in self._failures)
             return reply_to(request, aiocoap.CONTENT, listed)
@@ -72,6 +74,8 @@ class CommandRoutes:
             except NoRoomError:
                 await asyncio.sleep(_ROOM_SECONDS)
             else:
+                if tell_station := self._sink.questions.tell_station:
+                    tell_station(frame)
                 return Verdict.FLOODED
 
     async def _post(self, frame: bytes) -> bytes:

@@ -39,6 +39,10 @@ class Forwarder:
         self._keep_failure = link.listeners[Kind.RADIO]
         link.listeners[Kind.RADIO] = self._hear_radio
         sink.on_message = self._hear_mesh
+        sink.questions.tell_station = self._save_soon
+        self.uplink.watch(
+            lambda *pair: loop.call_soon_threadsafe(sink.questions.note_receipt, *pair)
+        )
 
     async def settle(self) -> None:
         """Waits until the station has answered all that was heard, or there is an obstacle."""

@@ -14,6 +14,8 @@ from moteseal.wire.shipments import ITEM_OVERHEAD
 
 _COSE_SIGN1 = 0xD2
 _ROUTES = {
+    **dict.fromkeys([command_wire.COMMAND, command_wire.ADDRESSED], Route.FRAMES),  # for its log
+    **dict.fromkeys(mesh_wire.REQUESTS, Route.FRAMES),
     command_wire.REPORT: Route.FAILURES,
     _COSE_SIGN1: Route.REPORTS,
     bundle.START[0]: Route.REPORTS,

@@ -15,6 +15,7 @@ from moteseal.gateway.link import (
     UnknownKindError,
     with_retries,
 )
+from moteseal.gateway.questions import Questions
 from moteseal.support.trouble import Trouble
 from moteseal.wire.frames import Frame, Kind
 
@@ -32,6 +33,7 @@ class Sink:
         self.name = f"the sink on {link.name}"
         self.is_known = False
         self.shelf = Shelf()
+        self.questions = Questions()
         self.on_message: Callable[[bytes], object] = lambda _: None
         self._link, self._timeout = link, timeout
         self._trouble = Trouble(self.name)

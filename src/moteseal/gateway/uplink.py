@@ -279,7 +279,10 @@ class Uplink:
         return GatewayState(self._name, count, max(size, 0), own.limit, own.dropped, oldest)
 
     async def _ask(self, count: int) -> None:
-        taken = [self._requests.popleft() for _ in range(count)]
+        """A statement is large, so a receipt has room for only one."""
+        taken = [self._requests.popleft()]
+        while len(taken) < count and taken[-1][0][0] != wire.INQUIRY:
+            taken.append(self._requests.popleft())
         requests = [request for request, deadline in taken if time.monotonic() <= deadline]
         items = [Item(Route.FRAMES, request) for request in requests]
         if items and (outcomes := await self._deliver(items, _REQUEST_PATIENCE)):
@@ -287,7 +290,8 @@ class Uplink:
                 if outcome.status in _NOT_TAKEN and not outcome.orders:
                     log.warning("the station gave a node no reply: %s", one_line(outcome.reason))
                 for order in outcome.orders:
-                    _call_back(self._on_order, order)
+                    if request[0] not in (wire.INQUIRY, wire.LOOKUP) or order[0] == wire.DOWN:
+                        _call_back(self._on_order, order)
                 self._tell(request, outcome)
 
     def _settle(self, judged: list[tuple[Parcel, Outcome]]) -> None:

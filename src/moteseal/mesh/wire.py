@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hmac import compare_digest
+from typing import NamedTuple
 
 from cryptography.hazmat.primitives.ciphers.algorithms import AES
 from cryptography.hazmat.primitives.cmac import CMAC
@@ -42,6 +43,9 @@ _LABELLED_ROUND = struct.Struct(">BI")
 _ENTRY = struct.Struct(">HB3s")
 _PIECE = struct.Struct(">xxHBB")
 _LAST_PIECE = 0x80
+_OUTCOMES = struct.Struct(">xx14s8s")
+_OUTCOME = struct.Struct(">HBB")
+_ALONE = 0x80
 
 Path = tuple[int, ...]
 """A node's parent, each further relay, and the sink. Only the link's key vouches for it."""
@@ -146,7 +150,24 @@ class Stranger:
     path: Path
 
 
-Message = Offer | Status | Readings | Piece | Notice | Stranger
+class OutcomeEntry(NamedTuple):
+    address: int
+    outcome: int
+    result: int
+    content: bytes  # as its tag covers it
+
+
+@dataclass(frozen=True, slots=True)
+class Outcomes:
+    """What some targets did with one command."""
+
+    command: bytes  # its name
+    tag: bytes
+    entries: tuple[OutcomeEntry, ...]
+    report: bytes  # signed by the only target, or empty
+
+
+Message = Offer | Status | Readings | Piece | Notice | Stranger | Outcomes
 
 
 def goes_up(message: bytes) -> bool:
@@ -245,6 +266,20 @@ def _stranger(message: bytes) -> Stranger:
     return Stranger(int.from_bytes(message[2:4]), parse_path(message[4:]))
 
 
+def _outcomes(message: bytes) -> Outcomes:
+    is_alone = _OUTCOME.unpack_from(message, _OUTCOMES.size)[1] & _ALONE
+    end = _OUTCOMES.size + _OUTCOME.size if is_alone else len(message)
+    entries: dict[int, OutcomeEntry] = {}
+    for at in range(_OUTCOMES.size, end, _OUTCOME.size):
+        address, outcome, result = _OUTCOME.unpack_from(message, at)
+        if address in entries:  # equal entries' tags would cancel
+            raise InputError(f"a command's outcomes have two entries of node {address}")
+        content = message[at : at + _OUTCOME.size]
+        entries[address] = OutcomeEntry(address, outcome & ~_ALONE, result, content)
+    command, tag = _OUTCOMES.unpack_from(message)
+    return Outcomes(command, tag, tuple(entries.values()), message[end:])
+
+
 _PARSERS: dict[int, Callable[[bytes], Message]] = {
     OFFER: _offer,
     STATUS: _status,
@@ -252,6 +287,7 @@ _PARSERS: dict[int, Callable[[bytes], Message]] = {
     LONE_READINGS: _readings,
     PIECE: _piece,
     NOTICE: _notice,
+    OUTCOME: _outcomes,
     STRANGER: _stranger,
 }
 

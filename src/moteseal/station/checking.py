@@ -11,7 +11,7 @@ from moteseal.mesh.findings import Refusal
 from moteseal.mesh.station import ForStation
 from moteseal.report import Batch
 from moteseal.report.bundle import is_bundle
-from moteseal.station import waits
+from moteseal.station import commanding, waits
 from moteseal.station.intake import Intake
 from moteseal.station.messages import Receipt
 from moteseal.station.store.batch import Roster
@@ -28,6 +28,7 @@ class Checked(NamedTuple):
     batches: dict[int, tuple[int, Batch]]  # those of the reports that are, with their addresses
     failures: dict[int, tuple[bytes, SignedFailure]]
     frames: dict[int, ForStation]
+    of_commands: dict[int, commanding.Matter]
 
 
 class Checker:
@@ -35,7 +36,7 @@ class Checker:
         self._roster, self._trust = roster, trust
 
     def check(self, intake: Intake) -> Checked:
-        passed = Checked({}, {}, {}, {})
+        passed = Checked({}, {}, {}, {}, {})
         lone = {
             at: bytes(message.payload)
             for at, message in enumerate(intake.messages)
@@ -101,11 +102,17 @@ class Checker:
 
     def _check_frame(self, at: int, frame: bytes, intake: Intake, passed: Checked) -> None:
         try:
+            if commanding.is_of_commands(frame):
+                passed.of_commands[at] = commanding.check(self._roster.site, frame)
+                return
             if frame and frame[0] in _FRAMES_OF_CLUSTERS:
                 raise InputError("the frame is of release 0.1's clusters; flash its node again")
             message = wire.parse(frame)
             if isinstance(message, wire.Piece):
                 raise InputError("a gateway must join the pieces of a report")
+        except RefusedError as error:
+            intake.receipts[at] = Receipt(Status.REFUSED, error.reason.value, error.detail)
+            return
         except InputError as error:
             if wire.is_too_new(frame):
                 receipt = Receipt(Status.HELD, "too-new", str(error))
@@ -115,5 +122,5 @@ class Checker:
             return
         if isinstance(message, wire.Notice):
             self._check_failure(at, message.frame, intake, passed)
-        else:
+        elif not isinstance(message, wire.Outcomes):
             passed.frames[at] = message

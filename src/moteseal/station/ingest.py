@@ -16,11 +16,13 @@ from moteseal.report import to_microseconds
 from moteseal.station import waits
 from moteseal.station.checking import Checker
 from moteseal.station.collecting import Collector
+from moteseal.station.commanding import Clerk
 from moteseal.station.dating import arrival_of
 from moteseal.station.intake import Intake
 from moteseal.station.messages import Message, Outgoing, Receipt
 from moteseal.station.store import absences, hold, hours, nodes, outbox
 from moteseal.station.store.batch import Batch, Roster
+from moteseal.station.store.commands import name_signers
 from moteseal.station.store.crls import keep_crl, load_crl
 from moteseal.station.store.gateways import Call, note_calls
 from moteseal.station.store.ledgers import Ledgers, SiteChangedError
@@ -65,6 +67,7 @@ class Ingest:
             if self._ledgers.adopt_site(connection):
                 absences.await_members(connection, site, to_microseconds(now), site.round_at(now))
                 nodes.enrol(connection, site)
+            name_signers(connection, site.users)
             hold.mark_untried(connection)  # the site, the options or the program may be new
             self.census = hold.count(connection)
             self._kept_crl = load_crl(connection, self._authority) if self._authority else None
@@ -206,6 +209,9 @@ class Ingest:
                     self._recall_counter(connection, message, locked[message.address].record)
                 collector.receive(at, message)
             collector.write(connection)
+            clerk = Clerk(connection, self._site, station.node_keys, now)
+            intake.receipts |= {at: clerk.take(each) for at, each in checked.of_commands.items()}
+            clerk.add_recalls(intake.receipts, checked.frames)
             self._ledgers.save(connection, locked)
             finish(connection)
             batch.write(connection)

@@ -32,7 +32,9 @@ def _readings(address, round_=ROUND + 1):
 
 def seeds():
     identity = Identity("a", bytes(range(1, 33)), bytes(range(32))).storage_image()
-    membership = Membership(7, ADDRESS, bytes(16), timedelta(seconds=30), channels=CHANNELS)
+    membership = Membership(
+        7, ADDRESS, bytes(16), timedelta(seconds=30), channels=CHANNELS, root_key=bytes(16)
+    )
     soon, a_round = WAIT + pair(1000), WAIT + pair(30_000)
     answer = wire.answer(bytes(16), bytes(8), 1, wire.SCHEDULE.pack(1, 1, 0, 30_000), 999, 1)
     story = _heard(b"\x60" + bytes(5)) + soon * 3 + _from_station(answer) + _acknowledgement(b"\0")
@@ -49,8 +51,15 @@ def seeds():
         + piece(bytes(30))
     )
     story += a_round * 14 + _from_station(b"\x73" + bytes(8)) + soon
+    name, grant = bytes(range(14)), b"\x75" + bytes(range(1, 29))
+    others = b"\x6e\x09" + name + bytes(8) + b"\0\5\0\0"
+    changes = _heard(b"\x60" + bytes(5)) + soon * 3 + _heard(name + b"\0\0\1") + _heard(others)
+    changes += soon * 2 + _from_station(b"\x76" + name) + _heard(bytes(17)) + soon
+    changes += _heard(b"\x6f\x09\0\5\0\6") + _heard(wire.down(9, (ADDRESS,), grant))
+    changes += _from_station(grant) + soon * 3 + _heard(b"\x75\2" + bytes(27)) + soon
     for shape in range(4):
-        yield bytes([shape]) + identity + piece(membership.image()) + story
+        for steps in (story, changes):
+            yield bytes([shape]) + identity + piece(membership.image()) + steps
     outcomes = FRAME + b"\0" + piece(b"\0\0\0\0\x7e\x7e\x7e\1\1\0" * 12)
     for shape in 4, 5:  # on the sleeping link
         exchanges = (_heard(b"\x61abcd") + outcomes) * 4

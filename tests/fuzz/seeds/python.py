@@ -112,16 +112,22 @@ def mesh_run():
 
 
 def mesh():
-    return mesh_run()[1]
+    return [*mesh_run()[1], b"\x6f\0\0\1\0\2"]
 
 
 def batch():
     return [Sign1.parse(report).payload for report in mesh_run()[0].base.reports]
 
 
+def outcome():
+    golden = golden_bytes("outcomes_1.json")
+    names = "signed", "merged", "inquiry", "lookup", "statement"
+    return [*(golden[name] for name in names), Sign1.parse(golden["signed"][28:]).payload]
+
+
 KINDS = (
     *(cbor_item, envelope, payload, bundle, layout, command),
-    *(point, key_file, identity, receipt, link, mesh, batch),
+    *(point, key_file, identity, receipt, link, mesh, batch, outcome),
 )
 
 

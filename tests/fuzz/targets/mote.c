@@ -6,6 +6,8 @@
 #include "../../../node/src/mesh/frames.h"
 #include "../../../node/src/mesh/messages.h"
 #include "../../../node/src/mesh/outbox.h"
+#include "../../../node/src/mote/outcomes.h"
+#include "../../../node/src/mote/parts.h"
 #include "input.h"
 
 enum {
@@ -16,7 +18,7 @@ enum {
     STEP_KINDS
 };
 
-#define STORAGE_SIZE 2200U
+#define STORAGE_SIZE 2364U
 #define PARENT 2U
 
 typedef struct rig {
@@ -213,6 +215,27 @@ static void take_step(rig *self, input *in)
     }
 }
 
+/* Outcomes, without the command protocol, which has a target of its own. Any frame of that protocol
+ * stands for an answer. */
+static void take_for_commands(moteseal_mote *mote, const uint8_t *message, uint8_t size,
+                              uint16_t sender)
+{
+    (void)sender;
+    if (message[0] == KIND_OUTCOME || message[0] == KIND_RECALL) {
+        moteseal_outcomes_take(mote, message, size);
+    } else if (size >= MOTESEAL_COMMAND_ANSWER_SIZE) {
+        moteseal_outcomes_add(mote, message, true);
+    }
+}
+
+static moteseal_status step_outcomes(moteseal_mote *mote, moteseal_action *action)
+{
+    (void)action;
+    return moteseal_outcomes_step(mote);
+}
+
+static const struct moteseal_service outcomes = {.step = step_outcomes, .take = take_for_commands};
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static rig self;
@@ -221,7 +244,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memset(self.storage, 0xff, sizeof self.storage);
     take_field(&in, self.storage, MOTESEAL_IDENTITY_SIZE);
     const input rest = take_piece(&in); /* the membership, and any spill */
-    memcpy(&self.storage[1664], rest.bytes, rest.size < 500 ? rest.size : 500);
+    memcpy(&self.storage[1664], rest.bytes, rest.size < 664 ? rest.size : 664);
     self.now_ms = self.counter = 0;
 
     const moteseal_board board = {.context = &self,
@@ -242,6 +265,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         if ((shape & 1) == 0) {
             moteseal_mote_add_collection(&self.mote);
             moteseal_mote_add_reports(&self.mote);
+            self.mote.services[SERVICE_COMMANDS] = &outcomes;
         }
         if ((shape & 4) != 0) {
             moteseal_radio_start(&self.radio, &self.mote, self.tick = 0);

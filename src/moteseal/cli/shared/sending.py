@@ -2,12 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.support import files
+
+if TYPE_CHECKING:
+    from moteseal.wire.verdicts import Verdict
 
 To = Annotated[str | None, typer.Option(metavar="URL", help="A node's or gateway's coap:// URL.")]
 FrameFile = Annotated[
@@ -35,28 +38,42 @@ def check_route(
 
 
 def pass_on(frame: bytes, url: str | None, out: Path | None, timeout: float) -> None:
-    from moteseal.command import wire
-    from moteseal.gateway.sending import Verdict, send_frame
+    from moteseal.gateway.sending import send_frame
 
-    revocation = isinstance(wire.parse(frame), wire.Revocation)
     if out is not None:
-        # Whoever holds an unsent command chooses when it takes effect.
-        with files.new_files({out: files.SECRET_MODE}) as drafts:
-            drafts[out].write_bytes(frame)
-        print(f"Wrote the {'revocation' if revocation else 'command'} to {out}.")
-    if url is None:
-        return
-    verdict = send_frame(url, frame, timeout=timeout)
+        print(save_frame(frame, out))
+    if url is not None:
+        print(judge(frame, send_frame(url, frame, timeout=timeout)))
+
+
+def save_frame(frame: bytes, out: Path) -> str:
+    """Gives a line that says so."""
+    # Whoever holds an unsent command chooses when it takes effect.
+    with files.new_files({out: files.SECRET_MODE}) as drafts:
+        drafts[out].write_bytes(frame)
+    return f"Wrote the {'revocation' if is_revocation(frame) else 'command'} to {out}."
+
+
+def is_revocation(frame: bytes) -> bool:
+    from moteseal.command import wire
+
+    return isinstance(wire.parse(frame), wire.Revocation)
+
+
+def judge(frame: bytes, verdict: "Verdict") -> str:
+    """Gives a line for a verdict that is good news, and raises for any other."""
+    from moteseal.wire.verdicts import Verdict
+
+    revocation = is_revocation(frame)
     if verdict is Verdict.FLOODED:
-        print(f"The sink floods it through the mesh, whose nodes do not answer. {_CAVEAT}")
-    elif revocation and verdict is Verdict.REPLAYED:
-        print(f"The node already has this revocation or a later one. {_CAVEAT}")
-    elif verdict.accepted:
-        print(f"The node {'took the revocation' if revocation else verdict.text}. {_CAVEAT}")
-    elif verdict is Verdict.REPLAYED:
+        return f"It was handed over to the sink, which floods it through the mesh. {_CAVEAT}"
+    if revocation and verdict is Verdict.REPLAYED:
+        return f"The node already has this revocation or a later one. {_CAVEAT}"
+    if verdict.accepted:
+        return f"The node {'took the revocation' if revocation else verdict.text}. {_CAVEAT}"
+    if verdict is Verdict.REPLAYED:
         hint = "If the command is new, check this computer's clock."
         raise NotAuthenticError(f"the node {verdict.text}. {_CAVEAT} {hint}")
-    elif verdict is Verdict.QUEUED:
+    if verdict is Verdict.QUEUED:
         raise InputError(f"the node {verdict.text}. {_CAVEAT}")
-    else:
-        raise NotAuthenticError(f"the node {verdict.text}. {_CAVEAT}")
+    raise NotAuthenticError(f"the node {verdict.text}. {_CAVEAT}")

@@ -33,6 +33,7 @@ class Base:
         self.reports: list[bytes] = []
         self.batches: list[Batch] = []  # of the reports that the station verified
         self.notices: list[bytes] = []
+        self.outcomes: list[wire.Outcomes] = []
         self.delay_s: Callable[[], float] = lambda: 0.0  # of each message from a sink
         self._known: set[tuple[object, ...]] = set()
         self._is_up, self._spools = True, spool
@@ -74,6 +75,8 @@ class Base:
             return
         if isinstance(message, wire.Notice):
             self.notices.append(message.frame)
+        elif isinstance(message, wire.Outcomes):
+            self.outcomes.append(message)
         elif isinstance(message, wire.Readings):
             self._hand_in(message)
         elif isinstance(message, wire.Piece):

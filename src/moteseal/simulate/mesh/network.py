@@ -117,7 +117,7 @@ class Network:
         self.nodes[index].command_mode = mode()
         lib.moteseal_command_defaults(ffi.addressof(config))
         config.beacon_ms = 0  # as in the mote's image
-        config.table = self.fleet.command_keys.table
+        config.table, config.answers = self.fleet.command_keys.table, self.settings.answers
         config.queue = self._new("moteseal_command_slot[]", _COMMAND_SLOTS)
         config.cache = self._new("moteseal_command_key[]", _CACHED_KEYS)
         config.suspects = self._new("moteseal_command_suspect[]", _SUSPECTS)

@@ -40,6 +40,7 @@ class Settings:
     batch_rows: int = lib.MOTESEAL_BATCH_ROWS_MAX
     latency_s: float | None = None  # None for the library's default
     command_mode: str | None = None  # "solo" or "vouched"
+    answers: bool = False  # whether targets tell the station what they did with a command
     command_curve: str = "p256"
     queue_size: int = lib.MOTESEAL_QUEUE_MIN
     backlog_size: int = 272

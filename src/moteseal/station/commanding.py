@@ -1,0 +1,159 @@
+"""The station's part in commands. It logs them, gathers their outcomes, and vouches for those.
+
+A node gives an outcome once. So the station recalls what it lacks: when the sender asks it to, and
+with the node's next status.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import sqlalchemy as sql
+
+from moteseal.command import wire as command_wire
+from moteseal.command.wire import EVERYONE, Command, Target
+from moteseal.errors import InputError, NotAuthenticError, Reason, RefusedError
+from moteseal.mesh import outcomes, wire
+from moteseal.mesh.outcomes import Inquiry, Lookup
+from moteseal.mesh.site import Site
+from moteseal.report import to_microseconds
+from moteseal.station.messages import Receipt
+from moteseal.station.store import commands, members
+from moteseal.wire.receipts import Status
+
+PAGE_SIZE = 400  # nodes in one statement, which must fit a receipt
+
+_COMMANDS = (command_wire.COMMAND, command_wire.ADDRESSED)
+_KINDS = (*_COMMANDS, wire.OUTCOME, wire.INQUIRY, wire.LOOKUP)
+_RECALLS_AT_ONCE = 32
+_RECALLS_FOR_A_STATUS = 3  # as many as a node remembers
+_TIME_TO_ANSWER = timedelta(seconds=10)
+_ROUNDS_TO_RECALL = 100  # after a command's expiry; even an idle node sends a status by then
+
+
+@dataclass(frozen=True, slots=True)
+class Signed:
+    frame: bytes
+    command: Command
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    content: bytes
+    question: Inquiry | Lookup
+
+
+Matter = Signed | Asked | wire.Outcomes
+
+
+def is_of_commands(message: bytes) -> bool:
+    return bool(message) and message[0] in _KINDS
+
+
+def check(site: Site, message: bytes) -> Matter:
+    """What needs no database. Raises RefusedError."""
+    try:
+        if message[0] == wire.OUTCOME:
+            parsed = wire.parse(message)
+            assert isinstance(parsed, wire.Outcomes)
+            return parsed
+        if site.master is None or site.witness is None:
+            detail = "the site is from release 0.1; `moteseal fleet export-site` writes it anew"
+            raise RefusedError(Reason.UNAVAILABLE, detail)
+        if message[0] not in _COMMANDS:
+            return Asked(message, outcomes.parse_question(message))
+        command = command_wire.verify(frame := command_wire.head(message), site.master)
+        assert isinstance(command, Command)
+        return Signed(frame, command)
+    except RefusedError:
+        raise
+    except NotAuthenticError as error:
+        raise RefusedError(Reason.SIGNATURE, str(error)) from None
+    except InputError as error:
+        raise RefusedError(Reason.MALFORMED, str(error)) from None
+
+
+class Clerk:
+    """For one transaction. `node_keys` lacks every node that is revoked."""
+
+    def __init__(
+        self, connection: sql.Connection, site: Site, node_keys: Mapping[int, bytes], now: datetime
+    ) -> None:
+        self._connection, self._site, self._node_keys, self._now = connection, site, node_keys, now
+
+    def take(self, matter: Matter) -> Receipt:
+        if isinstance(matter, Asked):
+            return self._answer(matter)
+        now = to_microseconds(self._now)
+        if isinstance(matter, Signed):
+            targets = self._targets(matter.command.target)
+            is_new = commands.log_frame(
+                self._connection, self._site, matter.frame, matter.command, *targets, now
+            )
+        elif outcomes.is_authentic(matter, self._node_keys):
+            is_new = commands.log_outcomes(self._connection, self._site, matter, now)
+        else:
+            return Receipt(Status.REFUSED, "not-authentic", "a command's outcome is not authentic")
+        return Receipt(Status.STORED if is_new else Status.DUPLICATE)
+
+    def add_recalls(self, receipts: dict[int, Receipt], frames: Mapping[int, object]) -> None:
+        """To the receipts of the statuses that were acknowledged, each by its place."""
+        statuses = {at: each for at, each in frames.items() if isinstance(each, wire.Status)}
+        places = {receipts[at].node: at for at in statuses if receipts[at].node}
+        if not places:
+            return
+        logged_by = to_microseconds(self._now - _TIME_TO_ANSWER)
+        horizon = to_microseconds(self._now - _ROUNDS_TO_RECALL * self._site.period)
+        recalled = Counter[str]()
+        for node, command in commands.unanswered(self._connection, places, logged_by, horizon):
+            recalled[node] += 1
+            if recalled[node] <= _RECALLS_FOR_A_STATUS:
+                at = places[node]
+                recall = statuses[at].reply(outcomes.recall(command))
+                receipts[at] = replace(receipts[at], orders=(*receipts[at].orders, recall))
+
+    def _targets(self, target: Target) -> tuple[str, list[str]]:
+        """How the log names them, and those that should answer. A sink takes no commands."""
+        site = self._site
+        if target != EVERYONE and not target.is_cluster:
+            name = site.names.get(target.number)
+            return f"node {name or target.number}", [name] if name else []
+        chosen = (
+            address
+            for address in self._node_keys
+            if target == EVERYONE or site.cluster_of.get(address) == target.number
+        )
+        names = {site.names[address] for address in chosen} - members.sinks(self._connection)
+        return "all" if target == EVERYONE else f"cluster {target.number}", sorted(names)
+
+    def _answer(self, asked: Asked) -> Receipt:
+        assert self._site.witness
+        question, recalls = asked.question, list[bytes]()
+        facts: dict[str, object] | None = None
+        if isinstance(question, Lookup):
+            facts = {"address": self._addresses().get(question.node)}
+        elif (entry := commands.find(self._connection, question.command)) and entry.frame:
+            rows = commands.page(self._connection, entry.id, question.after, PAGE_SIZE)
+            is_single = entry.target.startswith("node ")
+            rows = [row for row in rows if not is_single or entry.target == f"node {row.node}"]
+            facts = {
+                "nodes": [[row.node, row.outcome, row.result] for row in rows],
+                "more": len(rows) == PAGE_SIZE,
+                "report": rows[0].report.hex() if is_single and rows and rows[0].report else None,
+            }
+            if question.recalls:
+                silent = commands.silent_about(self._connection, entry.id)
+                some = random.sample(silent, min(len(silent), _RECALLS_AT_ONCE))
+                recalls = self._recalls(question.command, some)
+        statement = self._site.witness.sign(asked.content, facts)
+        return Receipt(Status.DUPLICATE, orders=(statement, *recalls))
+
+    def _recalls(self, command: bytes, nodes: list[str]) -> list[bytes]:
+        addresses, paths = self._addresses(), members.paths_of(self._connection, nodes)
+        known = paths.keys() & addresses
+        return [wire.down(addresses[n], paths[n], outcomes.recall(command)) for n in sorted(known)]
+
+    def _addresses(self) -> dict[str, int]:
+        return {self._site.names[address]: address for address in self._node_keys}

@@ -23,6 +23,10 @@ _LEAST_RAM = 4096
 _AMPLE_RAM = 8192
 _AMPLE_FLASH = 64 * 1024
 
+# The fleet's tables serve only a handshake and a signer's first command. The next size would take
+# 18 KB more, and leave the ATmega128 no room for the comb that signs.
+_MOST_TABLE_SPEED = 3
+
 # With an interrupt. A test holds the mote to these.
 _SMALL_STACK, _AMPLE_STACK = 1460, 3072
 _BATCH_STACK = 460  # beyond what the sensor node takes to sign
@@ -68,9 +72,11 @@ def build_mote(
     are_blank = board.emulated and not sensors and not is_squeezed
     devices = _devices(board, sensors)
     for speed in range(1 if is_squeezed else board.default_speed, 0, -1):
-        tables = {"moteseal_station_table": make_comb(station_key, *AGREEMENT_SHAPES[speed - 1])}
+        table_speed = min(speed, _MOST_TABLE_SPEED)
+        shape = AGREEMENT_SHAPES[table_speed - 1]
+        tables = {"moteseal_station_table": make_comb(station_key, *shape)}
         if master_key:
-            tables["moteseal_network_table"] = ibs.make_table(master_key, speed)
+            tables["moteseal_network_table"] = ibs.make_table(master_key, table_speed)
         settings = flags if speed == board.default_speed else [*flags, f"-DMOTESEAL_SPEED={speed}"]
         with suppress(TooLargeError):
             image = _with_tables(board, tables, settings, devices, are_blank)

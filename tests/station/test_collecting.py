@@ -15,8 +15,11 @@ from moteseal.station import schema
 from moteseal.station.messages import Message
 from moteseal.station.server import Server
 from moteseal.station.store import absences
+from moteseal.station.store.gateways import Call
 from moteseal.station.trust import Trust
+from moteseal.support.database import writing
 from moteseal.wire.receipts import Route
+from moteseal.wire.shipments import GatewayState
 from support.command import moteseal
 from support.ingest import LONE, start, statuses
 from support.members import DOOR, HEAT, flipped, frame, kinds
@@ -252,3 +255,36 @@ def test_the_command_lists_a_gap_once_however_it_grows(farm, worker):
     ):
         served = httpx.get(f"{server.http_url}/gaps?node=n1&until={stamp(10)}", trust_env=False)
     assert served.json() == listed("--node", "n1") != []
+
+
+def test_a_backlog_is_acknowledged_by_any_worker_once_it_has_ended(farm):
+    def ship(backlog):
+        calls = {"barn": Call("coap", GatewayState("barn", backlog))}
+        assert statuses(worker.take([farm.aggregate((farm.round % 2 + 1,))], calls)) == ["stored"]
+
+    worker = farm.worker()
+    farm.join(worker)
+    for farm.round, backlog in {1: 9, 2: 9, 3: 9, 4: 0}.items():
+        ship(backlog)
+    assert farm.acknowledged(farm.worker(), 2) == [2, 6]
+    farm.round = 9
+    ship(9)
+    farm.round = 16
+    worker.tick()
+    assert {("n1",), ("n2",)} & set(farm.rows("absences", "node")) == {("n1",)}
+    assert farm.acknowledged(farm.worker(), 2) == [2, 6, 18]
+
+
+@pytest.mark.parametrize("backlog", [0, 1])
+def test_progress_that_is_damaged_or_unsaved_only_has_a_sample_sent_again(farm, backlog):
+    worker = farm.worker()
+    farm.join(worker)
+    sent = farm.aggregate((1,))
+    worker.take([sent], {"barn": Call("coap", GatewayState("barn", backlog))})
+    for (progress,) in farm.rows("ledgers", "progress", schema.ledgers.c.progress.is_not(None)):
+        with writing(farm.engine) as connection:
+            connection.execute(schema.ledgers.update().values(progress=flipped(progress, 15, 4)))
+    restarted = farm.worker()
+    assert farm.acknowledged(restarted, 1) == []
+    assert statuses(restarted.take([sent])) == ["duplicate"]
+    assert farm.acknowledged(restarted, 1) == [2]

@@ -89,7 +89,7 @@ def _fail(status: int, cause: object) -> int:
 
 def _collect_garbage_seldom() -> None:
     """Otherwise, scanning what imports have made takes a third of a short command's time."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
 

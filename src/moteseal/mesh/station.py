@@ -105,9 +105,9 @@ class MeshStation:
         if address in self.grants and address in self.node_keys:
             findings.replies.append(wire.down(address, path, self.grants[address]))
 
-    def _key_check(self, address: int) -> bytes | None:
-        key = self.node_keys.get(address)
-        return None if key is None else _check_of(key)
+    @cached_property
+    def _key_checks(self) -> dict[int, bytes]:
+        return {address: _check_of(key) for address, key in self.node_keys.items()}
 
     def _answer(
         self, offer: wire.Offer, record: NodeRecord, now: datetime, findings: Findings
@@ -116,7 +116,7 @@ class MeshStation:
         node_key, schedule = self.node_keys[offer.address], self._schedule_at(now)
         if not offer.is_tagged_by(node_key):
             return Refusal.NOT_AUTHENTIC
-        key_check = self._key_check(offer.address) or b""
+        key_check = self._key_checks[offer.address]
         epoch = next((each for each in record.pending if each.offer_tag == offer.tag), None)
         if epoch is None:
             if (shared := shared_secret(self.secret, offer.state)) is None:
@@ -156,7 +156,7 @@ class MeshStation:
             return Refusal.REPLAYED
         if (
             epoch is None
-            or epoch.key_check != self._key_check(address)
+            or epoch.key_check != self._key_checks.get(address)
             or epoch.schedule != _pack(schedule)
             or round_ - epoch.first_round >= EPOCH_ROUNDS
         ):
@@ -222,7 +222,7 @@ class MeshStation:
         number, time = 2 * readings.round, self.time_of(readings.round)
         for address, epoch, sample in opened if refusal is None else ():
             # A revoked node's entry is opened only so that it does not spoil the others.
-            if epoch.key_check != self._key_check(address):
+            if epoch.key_check != self._key_checks.get(address):
                 findings.left_out[address] = Refusal.REVOKED
             elif epoch.digest not in self.channels:
                 findings.left_out[address] = Refusal.UNKNOWN_CHANNELS

@@ -141,6 +141,7 @@ class Collector:
         if due > now:
             if ledger.due is None:
                 self._returned.append(self._site.names[address])
+                ledger.changed = True
             ledger.due = due
 
     def _add_fault(self, fault: Fault) -> None:

@@ -98,7 +98,11 @@ class Ingest:
             if calls:
                 note_calls(connection, calls, intake.stored_by_gateway(), now)
 
-        self._store(intake, keep, always=bool(calls))
+        # A gateway holds its statuses back until it has no backlog. Only SQLite has one worker.
+        is_behind = any(call.state.backlog for call in (calls or {}).values())
+        self._store(
+            intake, keep, always=bool(calls), hurry=is_behind and self._engine.name == "sqlite"
+        )
         self._site_is_behind |= intake.site_is_behind
         return [intake.receipts[at] for at in range(len(messages))]
 
@@ -167,7 +171,8 @@ class Ingest:
             outbox.prune(connection)
         with writing(self._engine) as connection:
             self._ledgers.check_site(connection)
-            locked = self._ledgers.lock(connection, absences.overdue(connection, round_))
+            overdue = absences.overdue(connection, round_)
+            locked = self._ledgers.lock(connection, self._ledgers.unsaved.union(overdue))
             absences.note_absent(connection, self._site, locked, to_microseconds(now), round_)
             self._ledgers.save(connection, locked)
         self._ledgers.keep(locked)
@@ -183,7 +188,12 @@ class Ingest:
             outbox.forget(connection, ids)
 
     def _store(
-        self, intake: Intake, finish: Callable[[sql.Connection], None], *, always: bool = False
+        self,
+        intake: Intake,
+        finish: Callable[[sql.Connection], None],
+        *,
+        always: bool = False,
+        hurry: bool = False,
     ) -> None:
         """`finish` has its say on the hold in the same transaction."""
         # Signatures are slow and may need the key server, so no lock is held for them.
@@ -193,6 +203,7 @@ class Ingest:
         if not (always or any(checked) or intake.entries()):
             return
         addresses = {address for address, _ in checked.batches.values()}
+        addresses.update(() if hurry else self._ledgers.unsaved)
         addresses.update(*map(addresses_of, checked.frames.values()))
         with writing(self._engine) as connection:
             locked = self._ledgers.lock(connection, addresses & self._site.names.keys())
@@ -212,7 +223,7 @@ class Ingest:
             clerk = Clerk(connection, self._site, station.node_keys, now)
             intake.receipts |= {at: clerk.take(each) for at, each in checked.of_commands.items()}
             clerk.add_recalls(intake.receipts, checked.frames)
-            self._ledgers.save(connection, locked)
+            self._ledgers.save(connection, locked, hurry=hurry)
             finish(connection)
             batch.write(connection)
         self._ledgers.keep(locked)

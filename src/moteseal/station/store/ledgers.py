@@ -29,7 +29,10 @@ _LOCK = {  # a parameter for each address would take longer than the query
     "SELECT json_array_elements_text(%s::json)::integer)) ORDER BY address FOR UPDATE",
 }
 _SEAL = "UPDATE ledgers SET due = ?, sealed = ?, progress = NULL WHERE address = ?"
-_ADVANCE = "UPDATE ledgers SET due = ?, progress = ? WHERE address = ?"
+_ADVANCE = (
+    "INSERT INTO ledgers (due, progress, address) VALUES {}"
+    " ON CONFLICT (address) DO UPDATE SET due = excluded.due, progress = excluded.progress"
+)
 _UPDATE = ledgers.update().where(ledgers.c.address == sql.bindparam("node"))
 _SITE = sql.select(sql.cast(schema.station.c.site, sql.LargeBinary))
 
@@ -59,6 +62,7 @@ class Ledgers:
         self._site = site
         self._digest = _digest(site)
         self._kept: dict[int, Ledger] = {}
+        self.unsaved: set[int] = set()
         self.damaged: set[int] = set()
         """Nodes whose row did not open, and that have agreed no epoch since."""
 
@@ -74,22 +78,29 @@ class Ledgers:
         self.check_site(connection)
         return {row[0]: self._open(*row) for row in found}
 
-    def save(self, connection: sql.Connection, locked: dict[int, Ledger]) -> None:
+    def save(
+        self, connection: sql.Connection, locked: dict[int, Ledger], *, hurry: bool = False
+    ) -> None:
+        """With `hurry`, those that have only advanced stay in memory, and are `unsaved` until they
+        are saved without it. Should they be lost, their nodes only send some samples again."""
         resealed, advanced = [], []
         for address, ledger in locked.items():
             if ledger.changed:
                 ledger.sealed = seal(ledger.record.encode(), self._site.secret, address)
                 ledger.progress = None
+                ledger.changed = ledger.advanced = False
                 resealed.append((ledger.due, ledger.sealed, address))
-            elif ledger.advanced:
+            elif ledger.advanced and not hurry:
+                ledger.advanced = False
                 ledger.progress = ledger.record.encode_progress()
                 advanced.append((ledger.due, ledger.progress, address))
-            ledger.changed = ledger.advanced = False
         rows.execute(connection, _SEAL, resealed)
-        rows.execute(connection, _ADVANCE, advanced)
+        rows.with_values(connection, _ADVANCE, advanced)
 
     def keep(self, locked: dict[int, Ledger]) -> None:
         self._kept |= locked
+        self.unsaved -= locked.keys()
+        self.unsaved.update([address for address, each in locked.items() if each.advanced])
         if self.damaged:
             self.damaged -= {address for address, each in locked.items() if each.record.epochs}
 
@@ -125,7 +136,7 @@ class Ledgers:
         if sealed is None:
             return Ledger(NodeRecord(), None, due)
         if kept and kept.sealed == sealed and kept.progress == progress:  # each seal has a new salt
-            kept.due = due
+            kept.due = kept.due if kept.advanced else due
             return kept
         try:
             record = NodeRecord.decode(unseal(sealed, self._site.secret, address))

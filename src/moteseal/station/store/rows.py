@@ -50,9 +50,12 @@ def without_nulls(
     names: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Leaves out the columns that no row has a value for. A null is slow to hand to SQLite."""
-    columns = zip(names, zip(*rows, strict=True), strict=True)
-    kept = {name: cells for name, cells in columns if cells != (None,) * len(cells)}
-    return list(kept), list(zip(*kept.values(), strict=True))
+    kept = [
+        at
+        for at, first in enumerate(rows[0])
+        if first is not None or set(map(itemgetter(at), rows)) != {None}
+    ]
+    return [names[at] for at in kept], list(map(_getter(kept), rows))
 
 
 def insert_new(
@@ -83,8 +86,8 @@ def insert_each(
     return {first[found]: id_ for found, id_ in inserted.items()}
 
 
-def _getter(names: Sequence[str]) -> Callable[[Mapping[str, Any]], tuple[Any, ...]]:
-    return itemgetter(*names) if names[1:] else lambda row: (row[names[0]],)
+def _getter(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
+    return itemgetter(*keys) if keys[1:] else lambda row: (row[keys[0]],)
 
 
 def _insert(table: sql.Table, names: Sequence[str]) -> str:

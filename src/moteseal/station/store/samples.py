@@ -31,41 +31,42 @@ class Samples(NamedTuple):
     """The ID of the report that has them."""
 
 
-_Key = tuple[int, int, int, int]
+_Mark = tuple[int, int, int, int, int]  # the columns of `_KEY`, and the digest
 
 
 def store_samples(connection: sql.Connection, batch: Batch, found: Sequence[Samples]) -> list[int]:
     """Gives how many readings each has added. Their nodes' ledgers must be locked."""
     readings = [reading for samples in found for reading in samples.readings]
-    keys = [(each.round, each.address, +each.is_signed, 0) for each in readings]
-    digests = [each.check + 1 for each in readings]  # never 0, which is the first's variant
-    new = _mark(connection, dict(enumerate(keys)), digests)
-    others = {
-        at: (*key[:3], digests[at])
-        for at, key in enumerate(keys)
-        if at not in new and connection.scalar(_DIGEST_OF_FIRST, _named(key)) != digests[at]
-    }
-    rivals = _mark(connection, others, digests)
-    new |= rivals
-    if new and (whole := pruned.first_whole_round(connection)):
-        places = {at: pruned.of_sample(*keys[at][:3]) for at in new if keys[at][0] < whole}
-        new -= pruned.find(connection, places).keys()
-    for reading in (readings[at] for at in sorted(rivals & new)):
+    # A digest is never 0, which is the variant of a round's first sample.
+    marks = [(each.round, each.address, +each.is_signed, 0, each.check + 1) for each in readings]
+    known = _add_marks(connection, marks)
+    others = [at for at in sorted(known) if _digest_of_first(connection, marks[at]) != marks[at][4]]
+    repeats = _add_marks(
+        connection, [(*marks[at][:3], marks[at][4], marks[at][4]) for at in others]
+    )
+    rivals = {at for place, at in enumerate(others) if place not in repeats}
+    known -= rivals
+    if marks and (whole := pruned.first_whole_round(connection)):
+        old = {at: pruned.of_sample(*mark[:3]) for at, mark in enumerate(marks) if mark[0] < whole}
+        known |= pruned.find(connection, old).keys()
+    for reading in (readings[at] for at in sorted(rivals - known)):
         batch.add_fault([reading.address], Cause.ROUND_REUSED, reading.round, proven=True)
     counts, start = [], 0
     for own, arrival, report in found:
-        fresh = [reading for at, reading in enumerate(own, start) if at in new]
+        fresh = [each for at, each in enumerate(own, start) if at not in known] if known else own
         counts.append(batch.add_samples(fresh, arrival, report))
         start += len(own)
     return counts
 
 
-def _mark(connection: sql.Connection, keys: dict[int, _Key], digests: Sequence[int]) -> set[int]:
-    """Those that were new. Of several with one key, only the first is."""
-    firsts = {key: at for at, key in reversed(keys.items())}
-    marks = sorted([(*key, digests[at]) for key, at in firsts.items()])
-    return {firsts[tuple(key)] for key in with_values(connection, _MARK, marks)}
+def _add_marks(connection: sql.Connection, marks: Sequence[_Mark]) -> set[int]:
+    """The places of those whose key was taken, if only by an earlier one of these."""
+    added = with_values(connection, _MARK, marks)
+    if len(added) == len(marks):
+        return set()
+    firsts = {mark[:4]: at for at, mark in reversed(list(enumerate(marks)))}
+    return set(range(len(marks))) - {firsts[tuple(key)] for key in added}
 
 
-def _named(key: _Key) -> dict[str, int]:
-    return dict(zip(_KEY, key, strict=True))
+def _digest_of_first(connection: sql.Connection, mark: _Mark) -> int | None:
+    return connection.scalar(_DIGEST_OF_FIRST, dict(zip(_KEY, mark, strict=False)))

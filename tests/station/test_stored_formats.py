@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -11,9 +12,9 @@ from moteseal.errors import InputError
 from moteseal.keys import SecretKey
 from moteseal.mesh.records import Epoch, NodeRecord
 from moteseal.station import schema
-from moteseal.station.store import sealing
+from moteseal.station.store import pruned, sealing
 from support.ingest import Farm, statuses
-from support.members import flipped, station_secret
+from support.members import flipped, frame, station_secret
 
 GOLDEN = Path(__file__).parent / "station_database_1.sql"
 GOLDEN_ORIGIN = datetime(2026, 12, 25, tzinfo=UTC)
@@ -81,3 +82,29 @@ def test_a_database_of_version_1_still_works(tmp_path):
             ("n9", None, "21.50"),
         ]
         assert [each.node for each in worker.claim(9)] == ["n1", "n2", "n3", "n9"]
+
+
+def test_a_database_of_version_2_still_works(tmp_path):
+    """Its rounds 721 and 722 each had a frame of n1 and n2, and a report. The first is pruned."""
+    script = GOLDEN.with_name("station_database_2.sql").read_text()
+    frames = [frame(bytes.fromhex(each)) for each in re.findall("-- frame: (.*)", script)]
+    with closing(sqlite3.connect(tmp_path / "station.db")) as connection:
+        connection.executescript(script)
+    with Farm(tmp_path / "station.db", tmp_path / "keys") as farm:
+        farm.change(origin=datetime(2026, 12, 31, tzinfo=UTC))
+        farm.round = 723
+        assert statuses(farm.worker().take([*frames, farm.failure(7)])) == ["duplicate"] * 3
+        assert farm.rows("readings", "node round value", schema.readings.c.name == "heat") == [
+            ("n1", 722, "1.00"),
+            ("n2", 722, "2.00"),
+            ("n9", None, "21.50"),
+        ]
+        summed = farm.rows("hours", "node count total", schema.hours.c.name == "heat")
+        assert summed == [("n1", 2, 2.0), ("n2", 2, 4.0), ("n9", 2, 43.0)]
+        ((signer,),) = farm.rows("reports", "signer")
+        with farm.engine.connect() as connection:
+            places = {counter: pruned.of_report("n9", signer, counter) for counter in (721, 722)}
+            assert list(pruned.find(connection, places)) == [721]
+            options = {"version_table": schema.SCHEMA.version_table}
+            context = MigrationContext.configure(connection, opts=options)
+            assert compare_metadata(context, schema.metadata) == []

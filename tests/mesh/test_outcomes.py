@@ -297,7 +297,7 @@ def test_the_command_lists_the_targets_and_succeeds_only_if_all_acted(sender):
     assert "handed over" in moteseal(*SEND, "old", "go").stdout
 
 
-def test_a_gateway_cannot_fake_success_by_having_no_proof(sender):
+def test_a_gateway_cannot_fake_success_by_having_no_proof(sender, monkeypatch):
     def has_no_station(_):
         raise unavailable("gateway", "it has no station", not_found=True)
 
@@ -306,6 +306,11 @@ def test_a_gateway_cannot_fake_success_by_having_no_proof(sender):
         sender.verdict = verdict
         assert "not authenticated" in moteseal(*SEND, "key", "go").stdout
         assert "nothing proves" in refusal(*SEND, "key", "go", "--keys", "fleet", status=1)
+    monkeypatch.setenv("MOTESEAL_KEYS", "fleet")
+    assert "not authenticated" in moteseal(*SEND, "key", "go").stdout  # as from a sensor node
+    assert "nothing proves" in refusal(*SEND, "key", "go", "--node", "n0", status=1)
+    assert "nothing proves" in refusal(*SEND, "key", "go", "--json", status=1)
     sender.verdict = Verdict.FLOODED
+    assert "nothing proves" in refusal(*SEND, "key", "go", status=1)
     told = moteseal(*SEND, "key", "go", "--node", "n0", "--json", status=1).stdout
     assert json.loads(told) == {"acted": [], "refused": [], "silent": ["n0"]}

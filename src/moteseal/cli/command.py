@@ -47,6 +47,7 @@ Patience = Annotated[
 
 @app.command()
 def send(
+    context: typer.Context,
     key: Annotated[Path, typer.Option(metavar="FILE", help="From `moteseal user issue`.")],
     payload: Annotated[
         str | None,
@@ -93,7 +94,8 @@ def send(
     check_route(to, out, defaults.TIMEOUT_SECONDS if timeout is None else timeout, required=True)
     target = None if cluster is None else wire.Target.cluster(cluster)
     user = load_user_key(key, passphrases.for_key(key_passphrase_file))
-    with Dispatch(to, ca or user.authority, keys, timeout, insecure, as_json) as dispatch:
+    authority, insists = ca or user.authority, as_json or _gives_keys(context)
+    with Dispatch(to, authority, keys, timeout, insists, insecure, as_json) as dispatch:
         if node is not None:
             known = user.nodes.get(node)
             target = wire.Target.node(dispatch.address_of(node) if known is None else known)
@@ -107,6 +109,7 @@ def send(
 
 @app.command()
 def forward(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A command or revocation saved with --out.")],
     to: Annotated[str, typer.Option(metavar="URL", help="A node's or gateway's coap:// URL.")],
     ca: Ca = None,
@@ -123,7 +126,8 @@ def forward(
     frame = read_file(file, wire.MESSAGE_MAX)
     with naming(file):
         wire.parse(frame)
-    with Dispatch(to, ca, keys, timeout, insecure, as_json) as dispatch:
+    insists = as_json or _gives_keys(context)
+    with Dispatch(to, ca, keys, timeout, insists, insecure, as_json) as dispatch:
         dispatch.send(frame)
 
 
@@ -156,6 +160,12 @@ def failures(
         raise NotAuthenticError(f"refused {len(refusals)} of {len(frames)}; first, {refusals[0]}")
     if not frames:
         print_note("no failure reports came, but a gateway or a jammer can withhold them")
+
+
+def _gives_keys(context: typer.Context) -> bool:
+    """As an option, and not through its variable."""
+    source = context.get_parameter_source("keys")
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def _content(payload: str | None, file: Path | None, *, in_hex: bool) -> bytes:

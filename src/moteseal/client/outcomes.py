@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from cryptography import x509
 
 from moteseal.certificates import parse_crl
-from moteseal.certificates.anchor import Revocations, TrustAnchor
+from moteseal.certificates.anchor import TrustAnchor
 from moteseal.certificates.signatures import check_signature
 from moteseal.certificates.source import KeySource, locate_keys
 from moteseal.command import wire
@@ -29,6 +29,10 @@ _POLL_SECONDS = 0.5
 _RECALL_SECONDS = 10.0
 _EXCHANGE_SECONDS = 10.0
 _MALFORMED = "the station's statement is malformed"
+
+
+class UnknownCommandError(NotAuthenticError):
+    """The station states that it has not logged the command."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,6 @@ class Certificates:
     """The fleet's certificates and CRL, from a key server, exported certificates or its folder."""
 
     def __init__(self, keys: str | Path, ca: x509.Certificate, *, insecure: bool = False) -> None:
-        """Fetches the CRL, so that a source that cannot be used shows before anything is sent."""
         from moteseal.fleet import Fleet
         from moteseal.fleet.folder import REGISTRY
 
@@ -59,8 +62,7 @@ class Certificates:
         with ExitStack() as stack:
             transport = stack.enter_context(closing(Transport(TIMEOUT_SECONDS)))
             self._source = KeySource(location, transport)
-            self._crl: Revocations = self._anchor.open_crl(parse_crl(self._source.get_crl()))
-            self._crl.check(0, "nobody", datetime.now(UTC))  # which refuses one that has run out
+            self._crl = self._anchor.open_crl(parse_crl(self._source.get_crl()))
             is_fleet = isinstance(location, Path) and (location / REGISTRY).exists()
             self._fleet = stack.enter_context(Fleet(location)) if is_fleet else None
             self.close = stack.pop_all().close
@@ -146,6 +148,9 @@ class Inquirer:
                 known = self.outcomes(frame, node, recall=has_stalled)
                 if has_stalled and not (known.acted or known.refused or is_last):
                     send_again()
+            except UnknownCommandError:  # it may still be in the gateway's spool
+                if is_last:
+                    raise
             except UncheckedError as error:
                 is_final = isinstance(error, NotFoundError) or error.reason != Reason.UNAVAILABLE
                 if is_final or (is_last and known is None):
@@ -162,7 +167,7 @@ class Inquirer:
             match page := self._facts(Inquiry(command, after, recall and not after).encode()):
                 case None:
                     detail = "the station has no such command; is the key of this fleet?"
-                    raise UncheckedError(Reason.UNAVAILABLE, detail)
+                    raise UnknownCommandError(detail)
                 case {"more": False}:
                     yield page
                     return

@@ -57,7 +57,7 @@ def seeds():
     changes += soon * 2 + _from_station(b"\x76" + name) + _heard(bytes(17)) + soon
     changes += _heard(b"\x6f\x09\0\5\0\6") + _heard(wire.down(9, (ADDRESS,), grant))
     changes += _from_station(grant) + soon * 3 + _heard(b"\x75\2" + bytes(27)) + soon
-    for shape in range(4):
+    for shape in 0, 1, 2, 3, 8, 9:  # the last two on UDP
         for steps in (story, changes):
             yield bytes([shape]) + identity + piece(membership.image()) + steps
     outcomes = FRAME + b"\0" + piece(b"\0\0\0\0\x7e\x7e\x7e\1\1\0" * 12)

@@ -9,6 +9,7 @@
 #include "../../../node/src/mote/outcomes.h"
 #include "../../../node/src/mote/parts.h"
 #include "input.h"
+#include "moteseal/udp.h"
 
 enum {
     FRAME,
@@ -26,6 +27,9 @@ typedef struct rig {
     moteseal_mote_config config;
     moteseal_radio radio;
     moteseal_radio_order order;
+    moteseal_udp link;
+    moteseal_udp_peer peers[2];
+    bool is_on_udp;
     uint32_t now_ms, counter;
     uint16_t tick;
     uint8_t storage[STORAGE_SIZE];
@@ -84,6 +88,25 @@ static void check_queue(const moteseal_queue *queue)
     REQUIRE(used == queue->used && used <= queue->size);
 }
 
+/* Only acknowledgements, since the rig takes the mote's frames itself. */
+static void send_datagram(void *context, const moteseal_udp_endpoint *to, const uint8_t *bytes,
+                          size_t size)
+{
+    (void)context;
+    REQUIRE(to != NULL && size == 1 + FRAME_CODE_SIZE && bytes[0] == 2);
+}
+
+static void deliver(rig *self, uint8_t place, const uint8_t *frame, size_t size)
+{
+    const moteseal_udp_endpoint from = {
+        {(self->counter & 8) != 0 ? 0xfe : 0xfd, 0x80, place}, 1, 0};
+    if (self->is_on_udp) {
+        moteseal_udp_receive(&self->link, &from, frame, size, self->now_ms);
+    } else {
+        moteseal_mote_receive(&self->mote, frame, size, self->now_ms);
+    }
+}
+
 static void hear(rig *self, uint8_t place, input bytes)
 {
     moteseal_mesh sender = self->mote.mesh;
@@ -98,7 +121,7 @@ static void hear(rig *self, uint8_t place, input bytes)
     uint8_t frame[MOTESEAL_FRAME_MAX];
     const size_t size = moteseal_frame_write(&sender, frame, &fragment);
     (void)moteseal_mote_wants(&self->mote, frame, size);
-    moteseal_mote_receive(&self->mote, frame, size, self->now_ms);
+    deliver(self, place, frame, size);
 }
 
 /* The parent echoes each probe, which no fuzzer would guess. */
@@ -200,7 +223,7 @@ static void take_step(rig *self, input *in)
         if (kind == FRAME && self->mote.mesh.sleeps) {
             drive_radio(self, piece);
         } else if (kind == FRAME) {
-            moteseal_mote_receive(&self->mote, exact, piece.size, self->now_ms);
+            deliver(self, place, exact, piece.size);
         } else if (kind == FRAGMENT) {
             hear(self, place, piece);
         } else if (self->mote.mesh.is_sink) {
@@ -271,6 +294,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             moteseal_radio_start(&self.radio, &self.mote, self.tick = 0);
             self.order = moteseal_radio_step(&self.radio, false, 0);
         }
+        const moteseal_udp_config link = {NULL, send_datagram, self.peers, COUNT_OF(self.peers)};
+        self.is_on_udp =
+            (shape & 12) == 8 && moteseal_udp_start(&self.link, &self.mote, &link) == MOTESEAL_OK;
         for (unsigned steps = 0; in.size != 0 && steps < 64; steps++) {
             take_step(&self, &in);
         }

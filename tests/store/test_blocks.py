@@ -9,7 +9,7 @@ from cffi import FFI
 
 from moteseal import native
 from moteseal.native import ffi, lib
-from support.block_flash import TEARS, BlockFlash, mote_on
+from support.block_flash import TEARS, BlockFlash, as_chip, mote_on
 from support.motes import RefusedError, check
 
 pytestmark = pytest.mark.host_c
@@ -120,15 +120,8 @@ class Vault:
     SECRET_SIZE = 100
 
     def __init__(self, chip, storage):
-        self.mote, self._bus = mote_on(storage), mote_on(chip)
-        self.flash, self.vault = ffi.new("moteseal_flash *"), ffi.new("moteseal_vault *")
-        self.flash.size, self.flash.unit_size = len(chip.cells), chip.page_size
-        self.flash.write_size = chip.write_size
-        self._callbacks = []
-        for name in ("read", "write", "erase"):
-            kind = ffi.typeof(getattr(self.flash, name))
-            self._callbacks.append(ffi.callback(kind, getattr(self._bus.board, name)))
-            setattr(self.flash, name, self._callbacks[-1])
+        self.mote, self.vault = mote_on(storage), ffi.new("moteseal_vault *")
+        self.flash, self._hooks = as_chip(chip)
         region = self.flash, 0, self.flash.size, self.SECRET_SIZE
         check(lib.moteseal_vault_open(self.vault, self.mote.start().node, *region))
 

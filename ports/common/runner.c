@@ -10,8 +10,11 @@ static moteseal_status add_commands(moteseal_runner *self)
     rules->node = &self->node;
     rules->table = self->application->network_table;
     rules->read_provisioning = moteseal_mote_provisioning;
-    rules->beacon_ms = 0;
-    rules->answers = true;
+    rules->beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
+    rules->takes_long = self->application->takes_long;
+    if (self->application->verbs != 0) {
+        rules->verbs = self->application->verbs;
+    }
     rules->queue = self->slots;
     rules->queue_size = COUNT_OF(self->slots);
     rules->cache = self->keys;
@@ -94,9 +97,10 @@ static uint32_t act(moteseal_runner *self, const moteseal_action *action)
     if (action->kind == MOTESEAL_SLEEP) {
         return action->wait_ms < REST_MS ? action->wait_ms : REST_MS;
     }
+    const bool is_command = action->kind == MOTESEAL_OBEY || action->kind == MOTESEAL_OBEY_PIECE;
     if (action->kind == MOTESEAL_SAMPLE && application->sample != NULL) {
         application->sample(&self->mote);
-    } else if (action->kind == MOTESEAL_OBEY && application->obey != NULL) {
+    } else if (is_command && application->obey != NULL) {
         application->obey(&self->mote, action);
     } else if (action->kind == MOTESEAL_UPLINK) {
         application->uplink(action->bytes, action->size);

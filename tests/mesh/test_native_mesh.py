@@ -10,8 +10,7 @@ import pytest
 import sqlalchemy as sql
 
 from moteseal.aggregate.channels import Channel
-from moteseal.boards.mote import Obey
-from moteseal.boards.udp_node import MoteSetup, UdpLink, UdpNode
+from moteseal.boards.udp_node import Command, MoteSetup, UdpLink, UdpNode
 from moteseal.fleet import Fleet
 from moteseal.fleet.key_server import serve_keys
 from moteseal.gateway import Addresses, Gateway
@@ -115,10 +114,11 @@ def test_reports_readings_and_commands_cross_three_hops(fleet, tmp_path, stack, 
     moteseal("user", "issue", "alice", "--out", key, "--fleet", fleet.directory)
     moteseal("command", "send", "open", "--key", key, "--to", gateway.coap_url)
     for mote in motes.values():
-        assert await_event(mote, lambda event: isinstance(event, Obey)).payload == b"open"
+        assert await_event(mote, lambda event: isinstance(event, Command)).payload == b"open"
     assert roof.stdout.readline().endswith("from signer 1 is verified: 'open'\n")
 
-    await_event(attic := motes["attic"], lambda _: attic.place.held == 0)
+    if (attic := motes["attic"]).place.held:
+        await_event(attic, lambda _: attic.place.held == 0)
     for process in (roof, sink):
         process.send_signal(signal.SIGTERM)
         assert process.wait(PATIENCE) == 0

@@ -68,7 +68,8 @@ class Spill:
         record = spill.new("uint8_t[20]")
         if not self.calls.moteseal_spill_read(self._at, index, record):
             return None
-        assert bytes(record)[:RECORD_SIZE] == record_of(number := int.from_bytes(bytes(record)[:4]))
+        number = int.from_bytes(bytes(record)[:4])
+        assert bytes(record)[:RECORD_SIZE] == record_of(number)
         return number
 
     def numbers(self):

@@ -77,13 +77,22 @@ static void show(moteseal_status status)
 
 static void obey(moteseal_mote *mote, const moteseal_action *command)
 {
+    static uint8_t payload[UINT16_MAX + UINT8_MAX];
     (void)mote;
+    const bool is_piece = command->kind == MOTESEAL_OBEY_PIECE;
+    const size_t offset = is_piece ? command->offset : 0;
+    if (is_piece) {
+        memcpy(&payload[offset], command->bytes, command->size);
+    }
+    if (is_piece && !command->is_last) {
+        return;
+    }
     const uint16_t signer = htons(command->signer);
     const uint32_t counter = htonl(command->counter);
-    uint8_t head[1 + sizeof signer + sizeof counter] = {OBEYED};
-    memcpy(&head[1], &signer, sizeof signer);
-    memcpy(&head[1 + sizeof signer], &counter, sizeof counter);
-    launcher_tell(head, sizeof head, command->bytes, command->size);
+    uint8_t head[2 + sizeof signer + sizeof counter] = {OBEYED, command->verb};
+    memcpy(&head[2], &signer, sizeof signer);
+    memcpy(&head[2 + sizeof signer], &counter, sizeof counter);
+    launcher_tell(head, sizeof head, is_piece ? payload : command->bytes, offset + command->size);
 }
 
 static void tell_place(uint32_t now_ms)
@@ -134,8 +143,12 @@ static void start(char **arguments)
     static storage file;
     static uint8_t station_table[TABLE_SIZE_MAX];
     static uint8_t network_table[TABLE_SIZE_MAX];
-    static moteseal_application application = {
-        .latency_ms = LATENCY_MS, .obey = obey, .name_parent = name_parent, .show = show};
+    static moteseal_application application = {.latency_ms = LATENCY_MS,
+                                               .verbs = UINT16_MAX,
+                                               .takes_long = true,
+                                               .obey = obey,
+                                               .name_parent = name_parent,
+                                               .show = show};
 
     const char *path = arguments[STORAGE_PATH];
     require(storage_open(&file, path, read_number(arguments[STORAGE_SIZE]), &runner.board), "",

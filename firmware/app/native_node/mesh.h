@@ -13,7 +13,7 @@
  *
  *   STATUS  a status (1)
  *   TAKEN   the label (4) of a sample that it has taken
- *   OBEYED  the signer (2), the counter (4) and the payload
+ *   OBEYED  the verb (1), the signer (2), the counter (4) and the whole payload
  *   PLACE   its parent (2), the samples it holds (2), and whether it has a time (1). It does so
  *           when they change, and twice a minute */
 #ifndef MESH_H

@@ -73,9 +73,22 @@ static bool read_slot(const moteseal_mote *mote, unsigned slot, uint8_t *bytes, 
     return flash->read(flash->context, address_of(mote, slot), bytes, size);
 }
 
-/* The number comes first, and decides. */
+static bool has_blank_blocks(const moteseal_mote *mote, unsigned slot)
+{
+    uint8_t bytes[SLOT_MAX] = {0};
+    uint8_t all = read_slot(mote, slot, bytes, slot_size(mote)) ? 0xff : 0;
+    for (uint8_t i = 0; i < slot_size(mote); i++) {
+        all &= bytes[i];
+    }
+    return all == 0xff;
+}
+
+/* The number comes first, and decides, unless a torn erasure may have left a later block. */
 static bool is_blank(const moteseal_mote *mote, unsigned slot)
 {
+    if (MOTESEAL_WRITE_SIZE(mote->backlog.flash) != 0) {
+        return has_blank_blocks(mote, slot);
+    }
     uint8_t bytes[MOTESEAL_WORD_SIZE];
     return read_slot(mote, slot, bytes, sizeof bytes) &&
            (bytes[0] & bytes[1] & bytes[2] & bytes[3]) == 0xff;
@@ -106,7 +119,8 @@ static bool write_record(const moteseal_mote *mote, unsigned slot, const uint8_t
     MOTESEAL_DECLASSIFY(bytes);
     const uint32_t address = address_of(mote, slot);
     if (MOTESEAL_WRITE_SIZE(flash) != 0) {
-        return moteseal_blocks_write_flash(flash, address, bytes, slot_size(mote));
+        return has_blank_blocks(mote, slot) && /* its erasure may have failed */
+               moteseal_blocks_write_flash(flash, address, bytes, slot_size(mote));
     }
     return flash->write(flash->context, address, bytes, slot_size(mote));
 }

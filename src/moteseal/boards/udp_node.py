@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Self
 from moteseal import native
 from moteseal.boards.catalog import BOARDS
 from moteseal.boards.emulator import ProbeProcess
-from moteseal.boards.mote import EVERYONE, Obey
+from moteseal.boards.mote import EVERYONE
 from moteseal.boards.node import await_listening, nonce_interval_ms
 from moteseal.boards.sensors import SampleError
 from moteseal.boards.stored import MESH_FAILURES, require_started, stored_key, stored_name
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _BOARD = BOARDS["native"]
 _STATUS, _TAKEN, _OBEYED = range(3)
+_COMMAND = struct.Struct(">BHI")
 _ENDPOINT = struct.Struct("=16sHH")
 _ADDRESS = re.compile(r"\[(.+)\](?::(\d{1,5}))?|([^:]+)(?::(\d{1,5}))?|(.+)", re.ASCII)
 
@@ -74,6 +75,16 @@ class Taken:
 
 
 @dataclass(frozen=True)
+class Command:
+    """One that the node has obeyed."""
+
+    verb: int
+    signer: int
+    counter: int
+    payload: bytes
+
+
+@dataclass(frozen=True)
 class Place:
     parent: int | None = None
     held: int = 0  # samples that the station has not acknowledged
@@ -107,7 +118,7 @@ class UdpNode:
                 if web:
                     words += [web.host, web.coap_port, web.http_port]
                     words.append(nonce_interval_ms(nonce_interval))
-                command = [native.DIRECTORY / "moteseal-node", "--mesh", *map(str, words)]
+                command = [str(native.DIRECTORY / "moteseal-node"), "--mesh", *map(str, words)]
                 descriptors = [udp.fileno(), line] if line else [udp.fileno()]
                 self._process = stack.enter_context(ProbeProcess(command, descriptors))
             ports = await_listening(self._process)
@@ -143,7 +154,7 @@ class UdpNode:
         steps = [channel.scale(values.get(channel.name)) for channel in self._channels]
         self._process.send(struct.pack(f">I{len(steps)}i", label % 2**32, *steps))
 
-    def next_event(self) -> Taken | Obey | Place:
+    def next_event(self) -> Taken | Command | Place:
         """Waits at most half a minute. Raises InputError if the node has failed."""
         message = self._process.receive()
         kind, body = message[0], message[1:]
@@ -153,7 +164,8 @@ class UdpNode:
         if kind == _TAKEN:
             return Taken(int.from_bytes(body))
         if kind == _OBEYED:
-            return Obey(int.from_bytes(body[:2]), int.from_bytes(body[2:6]), body[6:])
+            verb, signer, counter = _COMMAND.unpack_from(body)
+            return Command(verb, signer, counter, body[_COMMAND.size :])
         parent, held, has_time = struct.unpack(">HH?", body)
         self.place = Place(None if parent == EVERYONE else parent, held, has_time)
         return self.place

@@ -18,10 +18,14 @@ typedef struct moteseal_application {
     uint32_t latency_ms;          /* as in moteseal_mote_config, or 0 for its default */
     uint8_t slowness;             /* as in moteseal_mote_config */
 
+    /* As in moteseal_command_config. With no `verbs`, only verb 0 is obeyed. */
+    uint16_t verbs;
+    bool takes_long;
+
     /* A round has begun: measure, and call moteseal_mote_sample. */
     void (*sample)(moteseal_mote *mote);
 
-    /* Gets each MOTESEAL_OBEY. */
+    /* Gets each MOTESEAL_OBEY and MOTESEAL_OBEY_PIECE, and may call moteseal_mote_set_result. */
     void (*obey)(moteseal_mote *mote, const moteseal_action *command);
 
     /* Asked at each step. Fills in the zeroed `parent` to name one, as moteseal_udp_name_parent

@@ -4,9 +4,8 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from moteseal.boards.mote import Obey
 from moteseal.boards.sensors import SampleError
-from moteseal.boards.udp_node import Place, Taken, UdpNode
+from moteseal.boards.udp_node import Command, Place, Taken, UdpNode
 from moteseal.cli.shared.feeding import parse_reading
 from moteseal.cli.shared.printing import print_note
 from moteseal.errors import InputError
@@ -41,9 +40,10 @@ def serve(node: UdpNode, samples: Iterable[Numbered]) -> None:
             match node.next_event():
                 case Taken(label):
                     print_note(f"line {label} is {'signed' if node.web else 'sealed'}")
-                case Obey() as command:
+                case Command() as command:
+                    verb = f" with verb {command.verb}" if command.verb else ""
                     print(
-                        f"command {command.counter} from signer {command.signer} is verified:"
+                        f"command {command.counter} from signer {command.signer}{verb} is verified:"
                         f" {repr(command.payload)[1:]}",
                         flush=True,
                     )

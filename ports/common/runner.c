@@ -11,6 +11,7 @@ static moteseal_status add_commands(moteseal_runner *self)
     rules->table = self->application->network_table;
     rules->read_provisioning = moteseal_mote_provisioning;
     rules->beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
+    rules->answers = true;
     rules->takes_long = self->application->takes_long;
     if (self->application->verbs != 0) {
         rules->verbs = self->application->verbs;

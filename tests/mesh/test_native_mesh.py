@@ -1,5 +1,6 @@
 """Native nodes form a mesh on loopback, behind the real gateway and the real station."""
 
+import json
 import signal
 from contextlib import ExitStack
 from datetime import timedelta
@@ -112,10 +113,16 @@ def test_reports_readings_and_commands_cross_three_hops(fleet, tmp_path, stack, 
     monkeypatch.setenv("MOTESEAL_KEY_PASSPHRASE", "correct horse")
     key = tmp_path / "alice.key"
     moteseal("user", "issue", "alice", "--out", key, "--fleet", fleet.directory)
-    moteseal("command", "send", "open", "--key", key, "--to", gateway.coap_url)
+    send = "command", "send", "--key", key, "--to", gateway.coap_url, *trust[:4], "--json"
+    assert sorted(json.loads(moteseal(*send, "open").stdout)["acted"]) == sorted(NAMES[1:])
     for mote in motes.values():
         assert await_event(mote, lambda event: isinstance(event, Command)).payload == b"open"
     assert roof.stdout.readline().endswith("from signer 1 is verified: 'open'\n")
+    (tmp_path / "long").write_bytes(bytes(range(256)))
+    sent = moteseal(*send, "--file", tmp_path / "long", "--node", "attic", "--right", 3)
+    assert json.loads(sent.stdout)["acted"] == ["attic"]
+    obeyed = await_event(motes["attic"], lambda event: isinstance(event, Command))
+    assert (obeyed.verb, obeyed.payload) == (3, bytes(range(256)))
 
     if (attic := motes["attic"]).place.held:
         await_event(attic, lambda _: attic.place.held == 0)

@@ -50,7 +50,7 @@
 
 /* mote.h, with all three services on P-256. */
 #if defined(MOTESEAL_SMALL_STACK) && defined(__AVR__)
-#define MOTESEAL_STACK_MOTE MOTESEAL_STACK_PLUS(1600)
+#define MOTESEAL_STACK_MOTE MOTESEAL_STACK_PLUS(1200)
 #else
 #define MOTESEAL_STACK_MOTE MOTESEAL_STACK_FOR(2048, 2304, 2560, 3200)
 #endif

@@ -1,6 +1,6 @@
 /* a G + b Q for public a, b and Q: a window over b, and the comb in the last doublings. */
 
-/* MOTESEAL_SMALL_STACK halves the table, for a few per cent more time. */
+/* MOTESEAL_SMALL_STACK halves the tables, for a few per cent more time. */
 #ifdef MOTESEAL_SMALL_STACK
 #define WINDOW_BITS 4
 #else
@@ -8,8 +8,8 @@
 #endif
 #define ODD_MULTIPLES (1U << (WINDOW_BITS - 2))
 
-/* A challenge has half a scalar's bits, too few to repay a larger table. */
-#define SHORT_WINDOW_BITS 4
+/* A challenge has half a scalar's bits, too few to repay so large a table. */
+#define SHORT_WINDOW_BITS (WINDOW_BITS - 1)
 #define SHORT_ODD_MULTIPLES (1U << (SHORT_WINDOW_BITS - 2))
 
 /* Adds `step` to a point with the same z, in 5M + 2S (Meloni, "New point addition formulae for ECC

@@ -65,8 +65,18 @@ moteseal_queued *moteseal_outbox_add(moteseal_queue *queue, uint16_t peer, const
     entry->state = QUEUED_READY;
     entry->mark = 0;
     moteseal_half_encode(entry->peer, peer);
-    memcpy(entry->message, message, size);
+    memmove(entry->message, message, size);
     return entry;
+}
+
+size_t moteseal_outbox_lend(moteseal_queue *queue, size_t wanted)
+{
+    moteseal_queued *partial;
+    while (queue->used + wanted > queue->size &&
+           (partial = moteseal_outbox_find(queue, QUEUED_PARTIAL)) != NULL) {
+        moteseal_outbox_remove(queue, partial);
+    }
+    return (size_t)queue->size - queue->used;
 }
 
 bool moteseal_outbox_grow(moteseal_queue *queue, moteseal_queued *entry, uint8_t extra)

@@ -35,6 +35,10 @@ bool moteseal_outbox_fits(const moteseal_queue *queue, uint8_t kind, size_t size
 moteseal_queued *moteseal_outbox_add(moteseal_queue *queue, uint16_t peer, const uint8_t *message,
                                      size_t size);
 
+/* Lends what is free, which starts at `used`, until the next message is added. That message may lie
+ * there. Partial ones give way until `wanted` bytes are free. Gives how many are. */
+size_t moteseal_outbox_lend(moteseal_queue *queue, size_t wanted);
+
 /* Leaves `extra` more bytes at the end of the message, for the caller to fill. */
 bool moteseal_outbox_grow(moteseal_queue *queue, moteseal_queued *entry, uint8_t extra);
 

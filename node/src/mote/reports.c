@@ -34,14 +34,19 @@ enum {
 #define LAST_PIECE 0x80U
 #define PIECE_MIN 53U /* on a smaller link a piece takes two frames, which saves headers */
 
-/* The rows of a batch, each the rounds since the one before it and a sample. They wait where an
- * empty report would end, and signing copies them down to their place. */
+#define PIECE_OVERHEAD (PIECE_BYTES + sizeof(moteseal_queued))
+
+/* A report is made in the free end of the queue, since the MICAz's stack has no room for it. Its
+ * rows are each the rounds since the one before and a sample. They wait where an empty report would
+ * end, and signing copies them down to their place. */
 typedef struct draft {
     moteseal_batch batch;
     size_t empty_size;
     uint32_t last_round;
     uint8_t count;
-    uint8_t buffer[PIECE_BYTES + REPORT_MAX];
+    uint8_t *report;
+    uint8_t *rows;
+    size_t capacity;
 } draft;
 
 static size_t piece_share(const moteseal_mote *mote)
@@ -50,16 +55,20 @@ static size_t piece_share(const moteseal_mote *mote)
     return (payload < PIECE_MIN ? 2U * payload : payload) - (size_t)PIECE_BYTES;
 }
 
-static bool queue_takes(const moteseal_mote *mote, size_t report_size)
+static size_t overhead_of(const moteseal_mote *mote, size_t report_size)
 {
-    const size_t pieces = (report_size - 1) / piece_share(mote) + 1;
-    const size_t overhead = PIECE_BYTES + sizeof(moteseal_queued);
-    return moteseal_outbox_fits(&mote->mesh.queue, KIND_PIECE,
-                                report_size + pieces * overhead - sizeof(moteseal_queued));
+    return ((report_size - 1) / piece_share(mote) + 1) * PIECE_OVERHEAD;
 }
 
-MOTESEAL_OWN_FRAME static moteseal_status begin(moteseal_mote *mote, draft *self,
-                                                uint8_t nonce_size)
+static bool queue_takes(const moteseal_mote *mote, size_t report_size)
+{
+    return moteseal_outbox_fits(&mote->mesh.queue, KIND_PIECE,
+                                report_size + overhead_of(mote, report_size) -
+                                    sizeof(moteseal_queued));
+}
+
+MOTESEAL_OWN_FRAME static moteseal_status describe(moteseal_mote *mote, draft *self,
+                                                   uint8_t nonce_size)
 {
     uint8_t membership[MOTESEAL_MEMBERSHIP_SIZE];
     *self = (draft){.batch = {.nonce = mote->reporter.nonce, .nonce_size = nonce_size}};
@@ -71,8 +80,22 @@ MOTESEAL_OWN_FRAME static moteseal_status begin(moteseal_mote *mote, draft *self
     if (status == MOTESEAL_OK) {
         status = moteseal_batch_sign(mote->mesh.node, &self->batch, NULL, 0, &self->empty_size);
     }
-    self->batch.rows = &self->buffer[PIECE_BYTES + self->empty_size];
     return status == MOTESEAL_NO_ROOM ? MOTESEAL_OK : status;
+}
+
+/* The report starts far enough on that its pieces never overtake it as they are queued. */
+static moteseal_status begin(moteseal_mote *mote, draft *self, uint8_t nonce_size)
+{
+    const moteseal_status status = describe(mote, self, nonce_size);
+    moteseal_queue *queue = &mote->mesh.queue;
+    const size_t lead = overhead_of(mote, REPORT_MAX);
+    const size_t lent = moteseal_outbox_lend(queue, lead + REPORT_MAX);
+    if (lent >= lead + self->empty_size) {
+        self->capacity = lent - lead < REPORT_MAX ? lent - lead : REPORT_MAX;
+        self->report = &queue->bytes[queue->used + lead];
+        self->batch.rows = self->rows = &self->report[self->empty_size];
+    }
+    return status;
 }
 
 /* With rows, two of the lengths in a report may grow by a byte. */
@@ -81,7 +104,7 @@ static bool takes_row(const moteseal_mote *mote, const draft *self, const uint8_
     const size_t rows_size = self->batch.rows_size + 1U + mote->sample_size;
     const size_t size = self->empty_size + 2 + rows_size;
     const uint32_t rounds = (moteseal_word_decode(record) >> 1) - self->last_round;
-    return self->count < mote->config->batch_rows && size <= REPORT_MAX &&
+    return self->count < mote->config->batch_rows && size <= self->capacity &&
            (self->count == 0 || rounds - 1 < UINT8_MAX) && queue_takes(mote, size);
 }
 
@@ -92,7 +115,7 @@ static void add_row(const moteseal_mote *mote, draft *self, const uint8_t *recor
         moteseal_word_encode(&self->batch.context[CONTEXT_ROUND], round);
         self->last_round = round;
     }
-    uint8_t *row = &self->buffer[PIECE_BYTES + self->empty_size + self->batch.rows_size];
+    uint8_t *row = &self->rows[self->batch.rows_size];
     row[0] = (uint8_t)(round - self->last_round);
     memcpy(&row[1], &record[MOTESEAL_WORD_SIZE], mote->sample_size);
     self->batch.rows_size += 1U + mote->sample_size;
@@ -102,11 +125,11 @@ static void add_row(const moteseal_mote *mote, draft *self, const uint8_t *recor
 /* Each piece's header is written over the end of the piece before it, which is queued by then. */
 MOTESEAL_OWN_FRAME static moteseal_status send(moteseal_mote *mote, draft *self)
 {
-    uint8_t *piece = self->buffer;
+    uint8_t *piece = self->report - PIECE_BYTES;
     size_t left = 0;
     const uint8_t number = (uint8_t)moteseal_counter_peek(mote->mesh.node);
     const moteseal_status status =
-        moteseal_batch_sign(mote->mesh.node, &self->batch, &piece[PIECE_BYTES], REPORT_MAX, &left);
+        moteseal_batch_sign(mote->mesh.node, &self->batch, self->report, self->capacity, &left);
     if (status != MOTESEAL_OK) {
         return status;
     }
@@ -177,6 +200,9 @@ static moteseal_status resend(moteseal_mote *mote, const uint8_t *first)
     moteseal_session *session = &mote->session;
     draft self;
     const moteseal_status status = begin(mote, &self, 0);
+    if (status != MOTESEAL_OK || !takes_row(mote, &self, first)) {
+        return status;
+    }
     add_row(mote, &self, first);
     for (uint16_t index = session->asked.status.resend_from;
          index < moteseal_samples_count(&mote->backlog) && index < WINDOW; index++) {
@@ -187,7 +213,7 @@ static moteseal_status resend(moteseal_mote *mote, const uint8_t *first)
             add_row(mote, &self, record);
         }
     }
-    return status == MOTESEAL_OK ? send(mote, &self) : status;
+    return send(mote, &self);
 }
 
 /* Anyone may fetch, so it shows no sample that was to be sealed. */
@@ -196,13 +222,16 @@ MOTESEAL_OWN_FRAME static moteseal_status send_latest(moteseal_mote *mote)
     moteseal_reporter *reporter = &mote->reporter;
     draft self;
     const moteseal_status status = begin(mote, &self, reporter->nonce_size);
-    if (reporter->has_latest) {
-        add_row(mote, &self, reporter->latest);
-    }
     reporter->fetched = false;
     reporter->rests = true;
     reporter->rested_ms = mote->mesh.now_ms + FETCH_REST_MS;
-    return status == MOTESEAL_OK ? send(mote, &self) : status;
+    if (status != MOTESEAL_OK || !takes_row(mote, &self, reporter->latest)) {
+        return status;
+    }
+    if (reporter->has_latest) {
+        add_row(mote, &self, reporter->latest);
+    }
+    return send(mote, &self);
 }
 
 /* A batch ends early only if its rows are what crowds the RAM. An acknowledgement frees others.
@@ -288,7 +317,9 @@ moteseal_status moteseal_mote_sign_latest(moteseal_mote *mote, const uint8_t *no
         return MOTESEAL_NOT_PROVISIONED;
     }
     draft self;
-    const moteseal_status status = begin(mote, &self, 0);
+    uint8_t row[1 + MOTESEAL_SAMPLE_SIZE_MAX];
+    const moteseal_status status = describe(mote, &self, 0);
+    self.batch.rows = self.rows = row;
     add_row(mote, &self, mote->reporter.latest);
     self.batch.nonce = nonce;
     self.batch.nonce_size = nonce_size;

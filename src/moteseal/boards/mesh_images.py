@@ -28,8 +28,8 @@ _AMPLE_FLASH = 64 * 1024
 _MOST_TABLE_SPEED = 3
 
 # With an interrupt. A test holds the mote to these.
-_SMALL_STACK, _AMPLE_STACK = 1460, 3072
-_BATCH_STACK = 460  # beyond what the sensor node takes to sign
+_SMALL_STACK, _AMPLE_STACK = 1260, 3072
+_BATCH_STACK = 260  # beyond what the sensor node takes to sign
 
 
 def runs_mesh(board: Board) -> bool:

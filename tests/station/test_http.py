@@ -91,7 +91,8 @@ def test_with_a_token_every_route_but_health_needs_it(engine):
     for path in paths - {"/health", "/console/static/{name}"}:
         assert get(app, f"{path}?token={TOKEN}").status_code == 401
         assert {get(app, path, authorization=each).status_code for each in wrong} == {401}
-        status = 400 if path == "/series" else 404 if "{" in path or path == "/evidence" else 200
+        is_lacking = path in ("/series", "/console/commands/{id}")
+        status = 400 if is_lacking else 404 if "{" in path or path == "/evidence" else 200
         assert get(app, path, authorization=f"bearer {TOKEN}", host="a.test").status_code == status
     assert get(app, "/health").json() == {"healthy": True, "database": True}
 

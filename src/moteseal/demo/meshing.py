@@ -16,6 +16,7 @@ from moteseal.boards.deployment import Deployment, Setup
 from moteseal.boards.mote import Carriage, MeshNode
 from moteseal.boards.radio import Radio
 from moteseal.client import Client, Verified
+from moteseal.command.keys import CommandKey
 from moteseal.command.wire import build_command
 from moteseal.demo.attacks import Refusal
 from moteseal.demo.mesh_plan import MeshPlan
@@ -35,7 +36,7 @@ from moteseal.wire.receipts import Receipt, Route, Status
 
 Values = Mapping[str, Decimal]
 
-_USER, _COMMAND = "bob", b"close vent"
+USER, _COMMAND = "bob", b"close vent"
 _LIFETIME_SECONDS = 3600
 _TIMEOUT_SECONDS = 3600  # of this computer's time, which says nothing of the mesh's
 
@@ -128,6 +129,12 @@ def export_mesh(fleet: Fleet, plan: MeshPlan) -> list[Path]:
     return storages
 
 
+def sign_for_all(key: CommandKey, now: datetime) -> bytes:
+    """Its counter follows the time, since an export shuts out all that came before it."""
+    seconds = int(now.timestamp())
+    return build_command(key, seconds + 1, seconds + _LIFETIME_SECONDS, _COMMAND)
+
+
 class _Tour:
     """`outside` runs what waits for the mesh, which itself runs in the caller's thread."""
 
@@ -202,10 +209,7 @@ class _Tour:
         return asking.result()
 
     def flood(self, fleet: Fleet, now: datetime) -> Flooded:
-        mesh, seconds = self._mesh, int(now.timestamp())
-        # A counter follows the time, since an export shuts out all that came before it.
-        key = fleet.users.issue(_USER)
-        frame = build_command(key, seconds + 1, seconds + _LIFETIME_SECONDS, _COMMAND)
+        mesh, frame = self._mesh, sign_for_all(fleet.users.issue(USER), now)
         sending = self._outside.submit(
             send_frame, mesh.gateway.coap_url, frame, timeout=_TIMEOUT_SECONDS
         )
@@ -216,7 +220,7 @@ class _Tour:
         mesh.run_until(lambda mote: all(name != mote.name for name, _ in obeyed), "has not obeyed")
         if [command.payload for _, command in obeyed] != [_COMMAND] * len(mesh.motes):
             raise NotAuthenticError("the motes did not each obey the one command once")
-        return Flooded(_USER, _COMMAND)
+        return Flooded(USER, _COMMAND)
 
     def _note_receipt(self, message: bytes, receipt: Receipt) -> None:
         self._last_receipt = {message: receipt}

@@ -4,8 +4,9 @@ import os
 import select
 import sys
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import cycle, repeat
 
@@ -14,9 +15,10 @@ from moteseal.boards.deployment import Deployment, Setup
 from moteseal.boards.mote import Carriage, MeshNode, build_sink
 from moteseal.boards.radio import Radio
 from moteseal.demo.mesh_plan import MeshPlan
-from moteseal.demo.meshing import export_mesh
+from moteseal.demo.meshing import USER, export_mesh, sign_for_all
 from moteseal.demo.show import note
 from moteseal.fleet import Fleet
+from moteseal.gateway.sending import send_frame
 from moteseal.station.schema import open_database
 from moteseal.station.server import Doors, Server
 from moteseal.station.store.absences import PATIENCE
@@ -35,6 +37,7 @@ def serve_mesh(fleet: Fleet, board: Board, plan: MeshPlan, doors: Doors) -> None
     period = timedelta(seconds=max(_LEAST_ROUND_SECONDS, len(plan.points) // _NODES_A_SECOND))
     fleet.aggregation.set_period(period)
     storages, private = export_mesh(fleet, plan), fleet.directory.parent
+    key = fleet.users.issue(USER)
     site, master = fleet.aggregation.site(), fleet.network.public_key
     setup = Setup(
         board,
@@ -53,10 +56,16 @@ def serve_mesh(fleet: Fleet, board: Board, plan: MeshPlan, doors: Doors) -> None
         station = stack.enter_context(Server(engine, site, trust, doors))
         note(f"starting {len(storages):,} motes on {board.name}; the first run compiles them")
         radio = Radio(plan.range_m)
+        outside = stack.enter_context(ThreadPoolExecutor(1))  # it ends once the gateway has
         mesh = stack.enter_context(
             Deployment(site, station.coap_url, storages, setup, radio, plan.points)
         )
         mesh.await_joining()
+        frame, url = sign_for_all(key, datetime.now(UTC)), mesh.gateway.coap_url
+        mesh.stand_still(
+            sending := outside.submit(send_frame, url, frame, timeout=_TIMEOUT_SECONDS)
+        )
+        sending.result()
         crew = _Crew(mesh, plan)
         radio.on_round = crew.sample
         print(station.http_url, flush=True)

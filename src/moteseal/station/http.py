@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import sqlalchemy as sql
@@ -54,6 +53,7 @@ _OWN_PARAMETERS = {
     "summary": ("name", "by", "every"),
     "series": ("name",),
     "hours": ("name",),
+    "outcomes": ("command",),
 }
 
 _log = logging.getLogger(__name__)
@@ -168,7 +168,7 @@ class _Answers:
     async def evidence(self, request: Request) -> Response:
         access.check_request(request, self._token)
         with parameters_of(request, *_SELECTING, "report") as given:
-            selection = replace(given.selection(), report=given.number("report"))
+            selection = given.selection()
         count = await self._readers.run(
             request, partial(queries.count_reports, selection=selection)
         )

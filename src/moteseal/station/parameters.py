@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -20,6 +21,12 @@ def parameters_of(request: Request, *known: str) -> Iterator["Parameters"]:
         yield Parameters(request)
     except InputError as error:
         raise HTTPException(400, f"{error}\n") from None
+
+
+def number_in(what: str, word: str) -> int:
+    if not (word.isascii() and word.isdigit() and len(word) <= 15 and int(word)):
+        raise InputError(f"{what} needs a number from 1 on, not {reprlib.repr(word)}")
+    return int(word)
 
 
 class Parameters:
@@ -41,11 +48,7 @@ class Parameters:
         return word or default
 
     def number(self, name: str) -> int | None:
-        if (word := self.single(name)) is None:
-            return None
-        if not (word.isascii() and word.isdigit() and len(word) <= 15 and int(word)):
-            raise InputError(f"{name} needs a number from 1 on, not {reprlib.repr(word)}")
-        return int(word)
+        return None if (word := self.single(name)) is None else number_in(name, word)
 
     def text(self, name: str) -> str:
         word = (self.single(name) or "").strip()
@@ -55,4 +58,5 @@ class Parameters:
 
     def selection(self) -> Selection:
         nodes, clusters, names = map(self.all, ("node", "cluster", "name"))
-        return parse_selection(nodes, clusters, names, self.single("since"), self.single("until"))
+        chosen = parse_selection(nodes, clusters, names, self.single("since"), self.single("until"))
+        return replace(chosen, report=self.number("report"), command=self.number("command"))

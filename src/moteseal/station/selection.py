@@ -27,6 +27,8 @@ class Selection:
     until: datetime | None = None
     report: int | None = None
     """The ID of one signed report."""
+    command: int | None = None
+    """The ID of one command."""
 
 
 @dataclass(frozen=True, slots=True)

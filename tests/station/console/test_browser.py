@@ -7,11 +7,13 @@ from contextlib import contextmanager
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from moteseal.station import schema
 from moteseal.station.server import Doors, Server
 from moteseal.station.trust import Trust
 from support.browser import DESKTOP, PHONE, Browser
 from support.members import flipped, frame
 from support.stations import MOTESEAL, wait_until
+from support.stored import insert
 from support.watching import ship, watch_of, webhook
 
 TOKEN = "correct-horse-battery"
@@ -45,6 +47,11 @@ def fill(farm):
         ship(worker, MARKUP, farm.aggregate([1, 2]), backlog=1234)
     forged = frame(flipped(farm.aggregate([2]).payload, -1))
     worker.take([forged, farm.failure(1), farm.report(1, [("glow", "2.5", MARKUP)], address=1)])
+    command = {"name": b"", "time": 0, "issued": 0, "signer": 1, "signed_by": MARKUP}
+    insert(farm.engine, schema.commands, command | {"target": "all", "payload": MARKUP.encode()})
+    for node, standing, outcome in [("n1", "acted", 0), ("n2", "refused", 3)]:
+        answer = {"standing": standing, "time": 0, "outcome": outcome, "result": 0}
+        insert(farm.engine, schema.outcomes, {"command": 1, "node": node, **answer})
     watch = watch_of(farm)
     watch.look()
     watch.lease.release()
@@ -61,6 +68,8 @@ def test_each_page_fits_a_desktop_and_a_phone_and_shows_names_as_text(browser, s
             ("/", "#map title", [f"Gateway {MARKUP}", "n1: active", "n2: active"]),
             ("/console/nodes", "tbody .badge", ["Never heard"] * 5 + ["Active"] * 2),
             ("/console/gateways", "tbody th, [data-label=Backlog]", [MARKUP, "1,234"]),
+            ("/console/commands?node=n1", "td code, td .badge", [MARKUP, "1", "1"]),
+            ("/console/commands/1?standing=refused", "tbody th, td .badge", ["n2", "Refused"]),
             ("/console/alerts", ".alerts strong", ["Forgery", "Forgery"]),
             ("/console/faults", ".alerts strong", ["A sample was altered on its way"]),
             ("/console/nodes/n1?since=", "#samples .badge", ["Signed", "Concealed", "Concealed"]),
@@ -134,6 +143,8 @@ def test_a_mote_of_the_demo_that_is_switched_off_raises_an_alert(browser, tmp_pa
             url = demo.stdout.readline().strip()
             browser.get(f"{url}/series?node=far")
             wait_until(lambda: browser.refresh() or json.loads(browser.texts("pre")[0]))
+            browser.get(f"{url}/console/commands")
+            wait_until(lambda: browser.texts(".badge.acted") == ["3"])
             browser.get(url)
             link = browser.one("#map [href$='/far']")
             link.send_keys("")

@@ -176,6 +176,8 @@ def _show_list(name: str, database: str, as_json: bool, as_csv: bool, *chosen: A
 _add_listing("overview", "Count the alerts, the nodes in each state, and the gateways.")
 _add_listing("nodes", "List nodes: last seen, battery, parent, delivery, clock and certificate.")
 _add_listing("gateways", "List gateways, with their backlogs.")
+_add_listing("commands", "List commands, newest first, with how many nodes acted.")
+_add_listing("outcomes", "List what each target made of each command.")
 _add_listing("alerts", "List alerts. One that has not ended is open.")
 _add_listing_of_channels("series", "Show one node's readings in the steps of its chart.")
 _add_listing_of_channels("hours", "List the hourly summaries, which outlast pruning.")

@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sql
@@ -12,8 +14,9 @@ from starlette.requests import Request
 
 from moteseal.station import queries, schema
 from moteseal.station.alerts.kinds import NODE, Kind
+from moteseal.station.commands import STANDINGS, as_outcomes, list_commands, select_outcomes
 from moteseal.station.console import tree
-from moteseal.station.parameters import Parameters, parameters_of
+from moteseal.station.parameters import Parameters, number_in, parameters_of
 from moteseal.station.schema import alerts, faults, gaps, gateways, held, nodes
 from moteseal.station.selection import Selection, parse_selection
 from moteseal.station.state.alerts import OPEN, count_open, is_raised, select_alerts
@@ -21,7 +24,7 @@ from moteseal.station.state.gateways import select_gateways
 from moteseal.station.state.latest import latest_samples
 from moteseal.station.state.nodes import STATE, STATES, by_name, select_nodes
 from moteseal.station.state.overview import select_overview
-from moteseal.station.state.rows import Record, records_of
+from moteseal.station.state.rows import Record, records_in, records_of
 from moteseal.support.database import reading
 
 Filled = tuple[str, dict[str, Any]]
@@ -110,7 +113,8 @@ def node_list(engine: sql.Engine, request: Request) -> Filled:
         if state:
             query = query.where(STATE.in_([state]))
         query = query.order_by(*ordered, *by_name(nodes.c.node))
-        part = _part(connection, nodes, query, page, counts[state] if state else counts.total())
+        total = counts[state] if state else counts.total()
+        part = _part(query, page, total, partial(records_of, connection, nodes))
     chosen = {"search": search, "state": state, "sort": sort, "order": order}
     return "nodes", {"part": part, "counts": counts, "sorts": _SORTS, **chosen}
 
@@ -156,7 +160,34 @@ def gateway_list(engine: sql.Engine, request: Request) -> Filled:
     with parameters_of(request, "page") as given:
         page = given.number("page")
     with reading(engine) as connection:
-        return "gateways", {"part": _part(connection, gateways, select_gateways(_ALL), page)}
+        return "gateways", {"part": _part_of(connection, gateways, select_gateways(_ALL), page)}
+
+
+def command_list(engine: sql.Engine, request: Request) -> Filled:
+    with parameters_of(request, "node", "until") as given:
+        node, selection = given.single("node"), given.selection()
+    found = records_in(list_commands(engine, selection, _SOME + 1))
+    older = found.pop()["time"] + timedelta(microseconds=1) if len(found) > _SOME else None
+    return "commands", {"commands": found, "node": node, "until": selection.until, "older": older}
+
+
+def command_page(engine: sql.Engine, request: Request) -> Filled:
+    with parameters_of(request, "node", "standing", "page") as given:
+        node, standing = given.single("node"), given.choice("standing", "", *STANDINGS)
+        own = Selection(command=number_in("a command", request.path_params["id"]))
+        page = given.number("page")
+        query = select_outcomes(replace(given.selection(), command=own.command))
+    if not (found := records_in(list_commands(engine, own))):
+        raise HTTPException(404, f"the station knows no command {own.command}")
+    query = query.where(*queries.among(schema.outcomes.c.standing, (standing,) if standing else ()))
+    with reading(engine) as connection:
+        part = _part(
+            query,
+            page,
+            _count(connection, query),
+            lambda rows: records_in(as_outcomes(connection.execute(rows))),
+        )
+    return "command", {"command": found[0], "part": part, "node": node, "standing": standing}
 
 
 def alert_list(engine: sql.Engine, request: Request) -> Filled:
@@ -165,7 +196,7 @@ def alert_list(engine: sql.Engine, request: Request) -> Filled:
     chosen = {"open": OPEN, "ended": ~OPEN}.get(show, OPEN & (alerts.c.kind == show))
     query = select_alerts(_ALL).where(chosen).order_by(_NEWEST_ALERTS)
     with reading(engine) as connection:
-        return "alerts", {"part": _part(connection, alerts, query, page), "show": show}
+        return "alerts", {"part": _part_of(connection, alerts, query, page), "show": show}
 
 
 def fault_list(engine: sql.Engine, request: Request) -> Filled:
@@ -192,17 +223,20 @@ def _newest(table: sql.Table, by: sql.ColumnElement[Any]) -> sql.Select[Any]:
 
 
 def _part(
-    connection: sql.Connection,
-    table: sql.Table,
     query: sql.Select[Any],
     page: int | None,
-    total: int | None = None,
+    total: int,
+    read: Callable[[sql.Select[Any]], list[Record]],
 ) -> Part:
     """A list may shrink while it is watched, so a page past its end is its last."""
-    total = _count(connection, query) if total is None else total
     page = min(page or 1, max(math.ceil(total / PAGE_ROWS), 1))
-    query = query.offset((page - 1) * PAGE_ROWS).limit(PAGE_ROWS)
-    return Part(records_of(connection, table, query), total, page)
+    return Part(read(query.offset((page - 1) * PAGE_ROWS).limit(PAGE_ROWS)), total, page)
+
+
+def _part_of(
+    connection: sql.Connection, table: sql.Table, query: sql.Select[Any], page: int | None
+) -> Part:
+    return _part(query, page, _count(connection, query), partial(records_of, connection, table))
 
 
 def _count(connection: sql.Connection, query: sql.Select[Any]) -> int:
@@ -215,6 +249,8 @@ PAGES: dict[str, Page] = {
     "/console/nodes": node_list,
     "/console/nodes/{name}": node_page,
     "/console/gateways": gateway_list,
+    "/console/commands": command_list,
+    "/console/commands/{id}": command_page,
     "/console/alerts": alert_list,
     "/console/faults": fault_list,
 }

@@ -21,9 +21,12 @@ def listing_of(engine: sql.Engine, table: sql.Table, query: sql.Select[Any]) -> 
 def records_of(
     connection: sql.Connection, table: sql.Table, query: sql.Select[Any]
 ) -> list[Record]:
-    columns = query.selected_columns.keys()
     rows = _cells(table, query, connection.execute(query))
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return records_in(Listing(query.selected_columns.keys(), rows))
+
+
+def records_in(listing: Listing) -> list[Record]:
+    return [dict(zip(listing.columns, row, strict=True)) for row in listing.rows]
 
 
 def _cells(table: sql.Table, query: sql.Select[Any], found: Iterable[Any]) -> Iterator[Row]:

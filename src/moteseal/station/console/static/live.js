@@ -10,6 +10,8 @@ const light = document.getElementById("live");
 let timer;
 let latest = 0;
 
+const scriptsOf = (page) => [...page.scripts].map((each) => each.getAttribute("src")).join();
+
 function patch(shown, fresh) {
   if (shown.nodeName !== fresh.nodeName || shown.id !== fresh.id) {
     shown.replaceWith(fresh);
@@ -41,7 +43,8 @@ async function refresh() {
     const answer = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
     if (turn !== latest) return;
-    if (answer.status === 401) return location.reload();
+    const isAnother = answer.ok && scriptsOf(page) !== scriptsOf(document); // as after an upgrade
+    if (answer.status === 401 || isAnother) return location.reload();
     if (answer.ok) {
       patch(document.body, page.body);
       document.title = page.title;

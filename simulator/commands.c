@@ -3,11 +3,15 @@
 #include <string.h>
 
 #include "../node/src/mesh/frames.h"
+#include "../node/src/mesh/messages.h"
 #include "../node/src/mesh/outbox.h"
 
-uint8_t moteseal_sim_message(const moteseal_sim_node *node, uint8_t message[MOTESEAL_MESSAGE_MAX])
+uint8_t moteseal_sim_flooded(const moteseal_sim_node *node, uint8_t message[MOTESEAL_MESSAGE_MAX])
 {
     const moteseal_queued *entry = moteseal_outbox_find(&node->mote.mesh.queue, QUEUED_SENDING);
+    if (entry->message[0] >= KIND_COMMANDS_END) {
+        return 0;
+    }
     memcpy(message, entry->message, entry->size);
     return entry->size;
 }

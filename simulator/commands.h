@@ -6,8 +6,8 @@
 #include "simulator.h"
 
 /* After the event TAPPED: copies the whole message that the frame is part of, and gives its size.
- */
-uint8_t moteseal_sim_message(const moteseal_sim_node *node, uint8_t message[MOTESEAL_MESSAGE_MAX]);
+ * Gives 0 unless it is one of moteseal/command.h. */
+uint8_t moteseal_sim_flooded(const moteseal_sim_node *node, uint8_t message[MOTESEAL_MESSAGE_MAX]);
 
 /* Writes one frame of a broadcast in the name of `sender`, under the link's key as `node` has it.
  * `counter` is that of the first frame. Gives its size, or 0 if the message has fewer frames. */

@@ -56,8 +56,8 @@ def command(
     warm: Annotated[
         bool, Option("--warm", help="Nodes have had two commands from this signer.")
     ] = False,
-    listening: Annotated[
-        bool, Option("--listening", help="Radios always listen, in place of the sleeping link.")
+    always_on: Annotated[
+        bool, Option("--always-on", help="Radios listen all the time. Default: they sleep.")
     ] = False,
     standby: Annotated[
         bool, Option("--standby", help="Radios listen only until they have the command.")
@@ -105,7 +105,7 @@ def command(
             releasers=None if releasers is None else releasers.split(","),
             mote=find_mote(mote),
             warm=warm,
-            link=Link() if listening or standby else None,
+            link=Link() if always_on or standby else None,
             standby=standby,
             loss=loss,
             forgers=forgers,

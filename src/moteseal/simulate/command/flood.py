@@ -23,7 +23,7 @@ RESEND_S = 10.0
 MOST_SENDS = 10
 REBOOT_WITHIN_S = 10.0  # of a neighbour's first sending the command
 AFTERMATH_S = 30.0  # for repeats, replays and forgeries, once all have the command
-PATIENCE_S = 300.0  # without any news, while some still lack it
+PATIENCE_S, SLEEPING_PATIENCE_S = 300.0, 900.0  # without news, while some still lack it
 
 
 def simulate(settings: FloodSettings) -> FloodResult:
@@ -91,7 +91,8 @@ class _Flood:
 
     @property
     def _patience_s(self) -> float:
-        return (AFTERMATH_S if self._reached else PATIENCE_S) * self.mesh.slowness
+        lacking_s = PATIENCE_S if self.settings.link else SLEEPING_PATIENCE_S
+        return (AFTERMATH_S if self._reached else lacking_s) * self.mesh.slowness
 
     def _usages(self) -> dict[int, Usage]:
         return {node: Usage.of(self.mesh, node) for node in self.honest}

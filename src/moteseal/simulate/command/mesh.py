@@ -94,10 +94,9 @@ class CommandMesh(Network):
         """It gets the message of each frame of commands, and says whether that is to go out."""
 
         def on_frame(_: int, frame: bytes) -> bytes | None:
-            if self.traffic(index) != "commands":
-                return frame
-            size = lib.moteseal_sim_message(self.nodes + index, self._buffer)
-            return frame if listener(index, ffi.buffer(self._buffer, size)[:]) else None
+            size = lib.moteseal_sim_flooded(self.nodes + index, self._buffer)
+            is_kept_back = size and not listener(index, ffi.buffer(self._buffer, size)[:])
+            return None if is_kept_back else frame
 
         self.tap(index, on_frame)
 

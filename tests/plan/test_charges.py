@@ -25,7 +25,7 @@ from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.costs import SAVE_LEDGER, UnitCosts
 from moteseal.simulate.mesh.work import unit_seconds
 from moteseal.wire.frames import Frame, Kind
-from support.charges import assert_agree, on_both_motes, without_waits
+from support.charges import assert_agree, on_both_motes
 from support.nodes import provision, readings
 from support.reports import sign_compact
 
@@ -63,7 +63,8 @@ def obey(settings, storage):
 
 def test_commands_cost_what_they_do_in_firmware(mote, tmp_path):
     """Verification takes longer for some signatures than others, and the charge is the mean."""
-    settings = FloodSettings(topology.grid(1, 1), mote=without_waits(mote))
+    costs = UnitCosts.measured(mote, mote.board.command_speed)
+    settings = FloodSettings(topology.grid(1, 1), mote=mote, costs=costs)
     runs = [obey(replace(settings, seed=seed), provision(tmp_path)) for seed in SEEDS]
     firsts, cached = zip(*runs, strict=True)
     assert_agree("first command", mote, charged_s(settings), sum(firsts) / len(SEEDS))

@@ -91,8 +91,10 @@ def test_unnamed_weak_choices_come_once_and_only_where_they_can_work():
 
 def test_commands_cost_life_and_need_room():
     radio = RadioSettings(duty_cycle=0.01)
-    quiet = planned(ECDSA, radio=radio).candidates[0]
-    plan = planned(ECDSA, BLS, modes=("solo",), radio=radio, commands=Commands(600))
+    quiet = planned(ECDSA, radio=radio, mote=MOTES["micaz"]).candidates[0]
+    plan = planned(
+        ECDSA, BLS, modes=("solo",), radio=radio, mote=MOTES["micaz"], commands=Commands(600)
+    )
     best, *rest = plan.candidates
     assert best.first_death_s.mean < 0.95 * quiet.first_death_s.mean
     assert best.services["commands"].delivery.mean == 1
@@ -126,6 +128,15 @@ def test_a_plan_says_when_nothing_works(changes, reason):
     advice = planned(ECDSA, **changes).recommendation
     assert advice.candidate is None
     assert reason in advice.reasons[0]
+
+
+def test_vouched_is_compared_on_sleeping_radios_but_costs_more_and_is_not_recommended():
+    traffic = {"reports": None, "commands": Commands(600), "topology": topology.grid(2, 2)}
+    plan = planned(radio=RadioSettings(), mote=MOTES["micaz"], **traffic)
+    solo, vouched = plan.candidates
+    assert (plan.recommendation.candidate, vouched.name) == ("solo", "vouched")
+    assert vouched.ruled_out == "needs firmware that you would have to write"
+    assert vouched.first_death_s.mean < solo.first_death_s.mean
 
 
 def test_a_lone_node_may_outlast_the_horizon():

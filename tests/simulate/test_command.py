@@ -41,7 +41,7 @@ def test_a_mode_that_was_not_measured_on_a_mote_is_refused():
     ("mode", "name"), [*product(SAFE_MODES, MOTES), *product(PAPER_MODES, ("micaz", "telosb"))]
 )
 def test_every_mode_reaches_every_node_and_its_energy_adds_up(mode, name):
-    mote = MOTES[name]
+    mote = MOTES[name].at_real_clock()
     result = run(mode=mode, mote=mote, standby=mode == "solo")
     assert (result.delivered, result.forged_accepted, result.replays_accepted) == (20, 0, 0)
     assert sum(node.energy_j for node in result.per_node) == pytest.approx(result.energy_j)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from moteseal.boards.motes import has_radio
 from moteseal.plan.life import HORIZON_S
 from moteseal.plan.options import Option
 from moteseal.plan.ranking import NEGLIGIBLE, Ranking, life_s, outlives
@@ -14,7 +15,6 @@ _GOOD_DELIVERY = 0.95
 _SHELF_LIFE_S = HORIZON_S / 4
 _COMMAND_REFILL_S = 15.0  # in which a node earns one verification
 _NAMED_TIES = 3
-_WITH_DRIVERS = ("micaz", "telosb")
 
 _SPENT_ON = {
     "transmit": "transmitting",
@@ -167,7 +167,7 @@ def _cautions(scenario: Scenario, chosen: Finding, ranking: Ranking) -> Iterator
             yield f"Commands less than {say(least_s, TIME)} apart will be lost. Send fewer."
     if not scenario.radio.is_ours:
         yield "This plan is for a radio and a stack of your own, with moteseal/mote.h on top."
-    elif scenario.mote.name not in _WITH_DRIVERS:
+    elif not has_radio(scenario.mote.board):
         yield f"moteseal has no radio driver for the {scenario.mote.name}, so you must provide one."
     if scenario.radio.kind == "acoustic":
         yield "The mesh's timers were made for radio, and have not been tried with a modem."

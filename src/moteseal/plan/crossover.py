@@ -11,7 +11,8 @@ from moteseal.simulate.energy import State
 
 def crossovers(scenario: Scenario) -> list[BreakEven]:
     """Counts the signatures' own bytes, and what is drawn above a resting node."""
-    hardware, costs = Hardware.of(scenario), UnitCosts.measured(scenario.mote)
+    hardware = Hardware.of(scenario)
+    costs = UnitCosts.measured(hardware.mote)
     watts = hardware.mote.duty_cycled(hardware.idle_duty).watts
     extra_w = {state: max(0.0, watts(state) - watts(State.IDLE)) for state in State}
     moving_w = extra_w[State.TRANSMIT] + extra_w[State.RECEIVE]

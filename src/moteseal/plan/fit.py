@@ -6,6 +6,7 @@ from moteseal.bench.footprints import MOTE, NO_COMMANDS, footprints
 from moteseal.bench.recorded import recorded
 from moteseal.boards.board import Board
 from moteseal.boards.mesh_images import stack_reserved
+from moteseal.boards.motes import as_mote
 from moteseal.keys import DEFAULT_SUITE, Suite
 
 BUNDLE_BYTES = 512  # a relay's buffer
@@ -27,7 +28,7 @@ class Fit:
 
 def fit(board: Board, suite: Suite | None, command_mode: str | None, bundling: bool = False) -> Fit:
     """Every image can seal and sign. Without `command_mode` it takes no commands."""
-    suite = suite or DEFAULT_SUITE
+    board, suite = as_mote(board), suite or DEFAULT_SUITE
     if bundling:
         return _with_folding(board, suite, fit(board, suite, command_mode))
     if command_mode not in (None, "solo"):

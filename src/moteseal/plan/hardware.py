@@ -29,7 +29,8 @@ class Hardware:
         radio = scenario.radio
         given = {name: value for name, value in asdict(radio).items() if value is not None}
         radio = replace(_DEFAULTS[radio.kind], **given)
-        mote = scenario.mote.with_radio(radio.transmit_w, radio.receive_w, radio.listen_w)
+        mote = scenario.mote.at_real_clock()
+        mote = mote.with_radio(radio.transmit_w, radio.receive_w, radio.listen_w)
         duty = radio.duty_cycle or 1.0
         wake_s = radio.wake_interval_s if duty < 1 else 0.0
         link = Link(radio.bits_per_s or BITS_PER_S, _METRES_PER_S[radio.kind], wake_s, duty)

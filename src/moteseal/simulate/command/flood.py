@@ -17,7 +17,7 @@ from moteseal.simulate.mesh.network import Obeyed
 from moteseal.simulate.mesh.usage import Usage
 from moteseal.simulate.topology import address_of
 
-SETTLING_S = 1800.0  # after joining, in which beacons grow rare
+SETTLING_S = 3000.0  # after joining, in which beacons grow rare
 LEAD_S = 15.0  # that attackers have before the command
 RESEND_S = 10.0
 MOST_SENDS = 10

@@ -40,7 +40,8 @@ class FloodSettings:
 
     @property
     def unit_costs(self) -> UnitCosts:
-        return self.costs or UnitCosts.measured(self.mote, self.mote.board.command_speed)
+        mote = self.mote.at_real_clock()
+        return self.costs or UnitCosts.measured(mote, mote.board.command_speed)
 
     def __post_init__(self) -> None:
         if self.standby and self.link is None:

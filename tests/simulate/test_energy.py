@@ -69,7 +69,8 @@ def test_a_node_rests_alike_in_a_plan_and_under_the_sun(name, tmp_path):
     (tmp_path / "site.toml").write_text(SCENARIO.format(name))
     planned = result("plan", tmp_path / "site.toml", "--jobs", 1)["candidates"][0]
     mean_w, states = planned["mean_by_state_w"], (State.TRANSMIT, State.RECEIVE)
-    busy = sum(mean_w[state.name.lower()] / MOTES[name].watts(state) for state in states)  # beacons
+    watts = MOTES[name].at_real_clock().watts
+    busy = sum(mean_w[state.name.lower()] / watts(state) for state in states)  # with beacons
     assert [mean_w[use] / (1 - busy) for use in ("listen", "sleep")] == resting_w
 
     (tmp_path / "dark.csv").write_text("time,power\n2024-05-01 00:00,0\n2024-05-01 12:00,0\n")

@@ -1,7 +1,5 @@
 """Holds a simulator's charge to the cycles of emulated firmware."""
 
-from dataclasses import replace
-
 import pytest
 
 from moteseal.simulate.energy import MOTES
@@ -9,11 +7,6 @@ from moteseal.simulate.energy import MOTES
 on_both_motes = pytest.mark.parametrize(
     "mote", [MOTES["micaz"], MOTES["telosb"]], ids=lambda mote: mote.board.name
 )
-
-
-def without_waits(mote):
-    """Emulated storage is never busy."""
-    return replace(mote, write_s=0.0, erase_s=0.0)
 
 
 def assert_agree(what, mote, charged_s, cycles):

@@ -79,8 +79,8 @@ def search_diffusion(settings: FloodSettings) -> Diffusion:
     baseline = "the paper's choice" if is_papers else "the paper's share, at random"
     unhinted = _Judge(plain, ideal_flood(plain)).choice("no hints", all_relay)
     judge = _Judge(hinting, flood)
-    limited = judge.cheapest(limited, [paper_roles], unhinted.delivered)
-    free = judge.cheapest(limited, [free, all_release], unhinted.delivered)
+    limited = judge.cheapest([limited, paper_roles], unhinted.delivered)
+    free = judge.cheapest([limited, free, all_release], unhinted.delivered)
     choices = [
         unhinted,
         judge.choice(baseline, paper_roles),
@@ -147,17 +147,14 @@ class _Judge:
             delivered=fmean(run.delivered / run.nodes for run in runs),
         )
 
-    def cheapest(
-        self, first: Sequence[Role], rivals: Sequence[Sequence[Role]], delivered: float
-    ) -> list[Role]:
-        """With the relays that it needs to deliver that share. A rival must lose no delivery."""
-        best = self._sturdy(first, delivered)
-        for rival in rivals:
-            sturdy = self._sturdy(rival, delivered)
-            held, new = self.choice("", best), self.choice("", sturdy)
-            if new.energy_j < held.energy_j and new.delivered >= held.delivered:
-                best = sturdy
-        return best
+    def cheapest(self, patterns: Sequence[Sequence[Role]], delivered: float) -> list[Role]:
+        """With the relays that it needs to deliver that share, which counts before its energy."""
+
+        def cost(roles: Sequence[Role]) -> tuple[float, float]:
+            found = self.choice("", roles)
+            return max(0.0, delivered - found.delivered), found.energy_j
+
+        return min((self._sturdy(roles, delivered) for roles in patterns), key=cost)
 
     def _sturdy(self, roles: Sequence[Role], delivered: float) -> list[Role]:
         """Adds relays until no run delivers less than that share, as a last resort all of them."""

@@ -39,7 +39,7 @@ class Hardware:
     @cached_property
     def settings(self) -> Settings:
         """Of a mesh of these motes, with the shipped image."""
-        return Settings.of_image(self.mote, **as_settings(self.link, self.range_m))
+        return Settings.of_image(self.mote, answers=True, **as_settings(self.link, self.range_m))
 
     @property
     def bits_per_s(self) -> float:

@@ -50,6 +50,7 @@ def flood_settings(scenario: Scenario, mode: str, seed: int) -> FloodSettings:
         mote=hardware.mote,
         costs=hardware.settings.costs,
         warm=True,
+        answers=True,
         loss=scenario.radio.loss,
         seed=seed,
         link=hardware.link,

@@ -48,6 +48,7 @@ class CommandMesh(Network):
     def _add_commands(self, index: int, config: Any) -> None:
         made, arrays = self.mode.configure(index)
         made.beacon_ms = 0  # as in the mote's image
+        made.answers = self.mode.settings.answers
         self.nodes[index].command_config = made[0]
         self.nodes[index].command_mode = self.mode.native
         self._owned += arrays

@@ -27,6 +27,7 @@ class FloodSettings:
     costs: UnitCosts | None = None  # by default, those measured for the mote
     warm: bool = False
     caches_keys: bool = True  # which the mote's image has no room for in 4 KB
+    answers: bool = False  # whether nodes tell the station what they did
     standby: bool = False  # for another stack
     loss: float = 0.0
     forgers: int = 0

@@ -116,7 +116,7 @@ class _Run:
             wait_s = min(wait_s, lib.MOTESEAL_BATCH_ROWS_MAX / signed_per_s)
         cycle_s = wait_s + max(each.every_s for each in pace.streams)  # no batch takes longer
         lead = ceil(min(cycle_s / period_s, _MOST_ROUNDS / 2))
-        rounds = max(_ROUNDS, 2 * lead)
+        rounds = max(_ROUNDS, 3 * lead)
         start_s = (ceil(network.now_s / period_s) + 1) * period_s
         kinds = self._give_rows(start_s, lead, lead + rounds + ceil(_FLOOD_S / period_s))
         network.run(start_s + lead * period_s)

@@ -6,6 +6,7 @@ from moteseal.plan.collection import Arrivals, Carried, carry
 from moteseal.plan.hardware import Hardware
 from moteseal.plan.pace import Pace
 from moteseal.plan.scenario import Scenario
+from moteseal.simulate.command.choice import SAFE_MODES
 from moteseal.simulate.command.flood import simulate
 from moteseal.simulate.command.result import FloodResult
 from moteseal.simulate.command.settings import FloodSettings
@@ -36,7 +37,7 @@ def measure(scenario: Scenario, probe: Probe) -> Carried | Flooded:
         return carry(scenario, probe.traffic, probe.seed)
     flood = flood_settings(scenario, probe.traffic, probe.seed)
     is_tight = scenario.mote.board.ram_size < AMPLE_RAM
-    flood = replace(flood, caches_keys=not (is_tight and flood.mode == "solo"))
+    flood = replace(flood, caches_keys=not (is_tight and flood.mode in SAFE_MODES))
     return _flooded(simulate(flood), Hardware.of(scenario))
 
 

@@ -1,5 +1,7 @@
 """COSE_Sign1 from other signers, well-formed or not."""
 
+import random
+
 import cbor2
 import cwt
 import pytest
@@ -9,8 +11,9 @@ from pycose.keys import CoseKey
 from pycose.messages import Sign1Message
 
 from moteseal.errors import InputError, NotAuthenticError
-from moteseal.report import MAX_MESSAGE_SIZE, Sign1
-from support.reports import sign1
+from moteseal.report import MAX_MESSAGE_SIZE, Sign1, cose
+from support.reports import sign1, sign_report
+from support.web import mutate
 
 KEYS = {
     "P-256": ec.derive_private_key(2**255 - 19, ec.SECP256R1()),
@@ -144,3 +147,19 @@ MALFORMED = [
 def test_refuses_with_one_line(message, cause):
     with pytest.raises(InputError, match=rf"\Anot a usable COSE_Sign1: .*{cause}.*\Z"):
         Sign1.parse(message)
+
+
+def test_a_nodes_usual_envelope_is_read_as_any_other_would_be(monkeypatch):
+    def read(message):
+        try:
+            return Sign1.parse(message)
+        except InputError as error:
+            return str(error)
+
+    chance, usual = random.Random(2), sign_report(bytes(range(32)), "roof", 1, {"heat": 2})
+    messages = [usual, *(mutate(chance, usual) for _ in range(3000))]
+    messages += [usual[:size] for size in range(len(usual))]
+    assert sum(cose._usual_parts(each) is not None for each in messages) > 100
+    quickly = list(map(read, messages))
+    monkeypatch.setattr(cose, "_usual_parts", lambda _: None)
+    assert quickly == list(map(read, messages))

@@ -21,8 +21,9 @@ def bench(*arguments):
 def test_it_counts_what_it_stored_and_leaves_nothing_behind(tmp_path):
     cores = os.sched_getaffinity(0)
     result = json.loads(bench("--nodes", 21, "--readings", 60, "--folder", tmp_path, "--json"))
-    assert [phase["stored"]["count"] for phase in result["phases"].values()] == [21] * 12
-    assert result["readings"] == 10 * 21
+    counts = [phase["stored"]["count"] for phase in result["phases"].values()]
+    assert counts == [21] * 8 + [63, 21] * 2
+    assert result["readings"] == 14 * 21
     doors = [name for name in result["phases"] if " over " in name]
     assert doors == [f"{k}, over {d}" for d in ("CoAP", "MQTT") for k in ("aggregates", "reports")]
     assert (list(tmp_path.iterdir()), os.sched_getaffinity(0)) == ([], cores)
@@ -30,7 +31,7 @@ def test_it_counts_what_it_stored_and_leaves_nothing_behind(tmp_path):
 
 def test_it_fills_a_new_database_and_refuses_one_in_use(database_url, tmp_path):
     options = "--nodes", 2, "--readings", 4, "--folder", tmp_path, "--database", database_url
-    assert bench(*options, "--no-mqtt").startswith("2 nodes, 14 readings, one core\n")
+    assert bench(*options, "--no-mqtt").startswith("2 nodes, 16 readings, one core\n")
     with pytest.raises(InputError, match="belongs to another site"):
         measure(2, 4, tmp_path, database_url)
 

@@ -1,6 +1,7 @@
 """Finds the certificate that vouches for a report, and says whether it still holds."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,9 +14,9 @@ from moteseal.certificates.anchor import TrustAnchor
 from moteseal.certificates.crl import LatestCrl
 from moteseal.certificates.layouts import certified_layout, name_values
 from moteseal.certificates.signatures import check_signed_by
-from moteseal.errors import Reason, RefusedError, UncheckedError
+from moteseal.errors import InputError, NotAuthenticError, Reason, RefusedError, UncheckedError
 from moteseal.report import Batch, CompactReport, Layout, Report, Sign1
-from moteseal.report.schemes import VerifyingKey
+from moteseal.report.schemes import Check, VerifyingKey, passes
 
 MAX_REPORT_SIZE = 1 << 16
 SIGNERS_KEPT = 25_000
@@ -80,10 +81,27 @@ class Resolver(ABC):
             return self.owner_of(contents.layout)
         return contents.node
 
-    def authenticate(self, envelope: Sign1, node: str, now: datetime) -> Signer:
+    def screen(self, claims: Sequence[tuple[Sign1, str]]) -> list[Signer | None]:
+        """For each report and its node, the known certificate under which it is signed, if any.
+
+        The signatures are checked one after another, which is faster than with other work between.
+        """
+        signers, checks = [self._known(node) for _, node in claims], dict[int, Check]()
+        for at, ((envelope, _), signer) in enumerate(zip(claims, signers, strict=True)):
+            if signer:
+                with suppress(InputError, NotAuthenticError):
+                    checks[at] = envelope.prepare(signer.key, insecure=self._insecure)
+        good = {at for at, check in checks.items() if passes(check)}
+        return [signer if at in good else None for at, signer in enumerate(signers)]
+
+    def authenticate(
+        self, envelope: Sign1, node: str, now: datetime, screened: Signer | None = None
+    ) -> Signer:
         """The signature comes first, so a refusal for dates or revocation is of a signed report."""
         known = self._known(node)
         try:
+            if known and known is screened:
+                return self._check(known, None, node, now)
             return self._check(known or self._download(node), envelope, node, now)
         except (RefusedError, UncheckedError) as error:
             if isinstance(error, UncheckedError) and error.reason != Reason.WEAK:

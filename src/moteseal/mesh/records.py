@@ -118,7 +118,8 @@ class NodeRecord:
             return False
         self.stored[number] = check
         if len(self.stored) > _STORED_KEPT:  # what is forgotten is only sent again
-            del self.stored[max(self.stored, key=lambda n: (n - self.oldest) % _NUMBERS)]
+            nearest = sorted(self.stored, key=lambda n: (n - self.oldest) % _NUMBERS)
+            self.stored = {n: self.stored[n] for n in nearest[: _STORED_KEPT * 3 // 4]}
         return True
 
     def window(self) -> int:

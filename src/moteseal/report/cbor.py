@@ -17,7 +17,7 @@ _INDEFINITE = 31
 _NULL, _LONG_SIMPLE, _BREAK = 0xF6, 0xF8, 0xFF
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Tagged:
     tag: int
     item: "Item"

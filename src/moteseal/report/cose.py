@@ -9,7 +9,7 @@ import cbor2
 
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.report import cbor
-from moteseal.report.schemes import VerifyingKey, scheme_of
+from moteseal.report.schemes import Check, VerifyingKey, passes, scheme_of
 
 MAX_MESSAGE_SIZE = 1 << 20
 
@@ -54,14 +54,18 @@ class Sign1:
         The key decides the scheme. The message only has to agree with it. A key on a weak curve
         is supported only with `insecure`.
         """
+        if not passes(self.prepare(public_key, insecure=insecure)):
+            raise NotAuthenticError("the signature does not match")
+
+    def prepare(self, public_key: VerifyingKey, *, insecure: bool = False) -> Check:
+        """All of `verify` but the arithmetic."""
         scheme = scheme_of(public_key, insecure=insecure)
         if self.algorithm not in scheme.algorithms:
             raise NotAuthenticError(
                 f"the signature's algorithm ({reprlib.repr(self.algorithm)}) "
                 f"does not match the {scheme.name} key"
             )
-        if not scheme.accepts(self.signature, self.signed):
-            raise NotAuthenticError("the signature does not match")
+        return scheme.prepare(self.signature, self.signed)
 
     @property
     def signed(self) -> bytes:

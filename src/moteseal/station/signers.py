@@ -43,10 +43,12 @@ class Signers(Resolver):
     def owner_of(self, layout: int) -> str:
         return self._owners.find(layout)
 
-    def authenticate(self, envelope: Sign1, node: str, now: datetime) -> Signer:
+    def authenticate(
+        self, envelope: Sign1, node: str, now: datetime, screened: Signer | None = None
+    ) -> Signer:
         self.crl.refresh_after()
         try:
-            return super().authenticate(envelope, node, now)
+            return super().authenticate(envelope, node, now, screened)
         except (RefusedError, UncheckedError) as error:
             self._pause(node)
             raise _for_station(error) from None

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 from cryptography import x509
 
@@ -42,8 +42,7 @@ __all__ = ["SignedFailure", "SignedReport", "Trust", "TryLaterError"]
 _Contents = Report | CompactReport | Batch
 
 
-@dataclass(frozen=True, slots=True)
-class SignedReport:
+class SignedReport(NamedTuple):
     report: Report
     key_id: bytes
     """SHA-256 of the key's SubjectPublicKeyInfo. It outlasts renewal, but not `rekey`."""
@@ -126,20 +125,30 @@ class Trust:
                 self._crl.adopt(crl, "the database")
 
     def check_report(self, message: bytes) -> SignedReport:
-        return _as_signed(*self._authenticate(*_parse(message)))
+        (found,) = self.check_reports([message])
+        if isinstance(found, MotesealError):
+            raise found
+        return found
 
     def check_reports(self, messages: Sequence[bytes]) -> list[SignedReport | MotesealError]:
         """Gives what `check_report` would give or raise. All take each step before any takes the
         next, which keeps the code in the processor's caches and saves a quarter of the time."""
-        found: list[Any] = [(message,) for message in messages]
-        steps: tuple[Callable[..., object], ...] = _parse, self._authenticate, _as_signed
-        for step in steps:
-            for at, earlier in enumerate(found):
-                try:
-                    found[at] = step(*earlier) if isinstance(earlier, tuple) else earlier
-                except MotesealError as error:
-                    found[at] = error
-        return found
+        found: dict[int, SignedReport | MotesealError] = {}
+        claims: dict[int, tuple[Sign1, str, _Contents]] = {}
+        for at, message in enumerate(messages):
+            try:
+                envelope, contents = _parse(message)
+                claims[at] = envelope, self._resolver().node_of(contents), contents
+            except MotesealError as error:
+                found[at] = error
+        screened = self._resolver().screen([each[:2] for each in claims.values()]) if claims else []
+        for (at, (envelope, node, contents)), known in zip(claims.items(), screened, strict=True):
+            try:
+                signer = self._resolver().authenticate(envelope, node, self._clock(), known)
+                found[at] = _as_signed(envelope, contents, signer)
+            except MotesealError as error:
+                found[at] = error
+        return [found[at] for at in range(len(messages))]
 
     def check_bundle(self, message: bytes) -> list[SignedReport]:
         """All of its reports, or none."""
@@ -196,13 +205,6 @@ class Trust:
             return frozenset()
         self._crl.refresh_after()
         return self._crl.revoked_addresses
-
-    def _authenticate(
-        self, envelope: Sign1, contents: _Contents
-    ) -> tuple[Sign1, _Contents, Signer]:
-        signers = self._resolver()
-        signer = signers.authenticate(envelope, signers.node_of(contents), self._clock())
-        return envelope, contents, signer
 
     def _resolver(self) -> Signers:
         if self._signers is None:

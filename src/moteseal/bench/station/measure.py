@@ -4,11 +4,12 @@ import os
 import resource
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,12 +17,11 @@ import sqlalchemy as sql
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from moteseal.bench.station.gateway import deliver, gateway_process
 from moteseal.bench.station.mosquitto import running_mosquitto
 from moteseal.bench.station.sensor import SINK
 from moteseal.bench.station.traffic import Traffic
 from moteseal.errors import InputError
-from moteseal.gateway.spools import Spooling
-from moteseal.gateway.uplink import Uplink
 from moteseal.mesh.station import EPOCH_ROUNDS
 from moteseal.station import schema
 from moteseal.station.ingest import Ingest
@@ -32,11 +32,11 @@ from moteseal.support.database import reading
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import Status
 
-_MOST_ROUNDS = EPOCH_ROUNDS * 3 // 4  # which leaves those for the doors
+_DOOR_READINGS, _MOST_DOOR_ROUNDS = 100_000, 5_000
+_MOST_ROUNDS = EPOCH_ROUNDS - 3 * _MOST_DOOR_ROUNDS
 _STATUS_ROUNDS = 14  # a mote asks after 11 to 16
 _BARE_CHECKS = 100  # after each batch
-_BACKLOG = 4096  # messages that a gateway is given at a time
-_DOOR_SECONDS = 300
+_BACKLOG = 10_000  # messages that a gateway is given at a time
 _READINGS_TO_A_REPORT = 5  # through a door, so that both take about as long
 
 
@@ -74,7 +74,7 @@ class Phase:
 
     @property
     def against_bare_cpu(self) -> float:
-        """It leaves out the disk and the broker, and depends less on what else the machine does."""
+        """Of the station's process. It depends less on the disk, and on what else is running."""
         return self.stored.per_cpu_second / self.bare.per_cpu_second
 
 
@@ -127,13 +127,14 @@ class _Run:
                 self.store("statuses", traffic.statuses())
         self.store("reports, late", traffic.reports())
 
-    def ship_all(self, door: str, server: Server, uplink: Uplink, rounds: int) -> None:
-        """As a gateway's backlog. The statuses before it let the new worker read its ledgers."""
+    def ship_all(
+        self, door: str, server: Server, ship: Callable[[list[bytes]], set[Status]], rounds: int
+    ) -> None:
+        """As a gateway's backlog. First the worker reads its ledgers, and the gateway starts."""
         traffic = self._traffic
         statuses = traffic.statuses()
         server.desk.call(lambda ingest: ingest.take(statuses))
-        outcomes = Counter[Status]()
-        uplink.watch(lambda _, receipt: outcomes.update([receipt.status]))
+        ship([])
         for kind, make, times in (
             ("aggregates", traffic.aggregates, rounds),
             ("reports", traffic.reports, -(-rounds // _READINGS_TO_A_REPORT)),
@@ -146,13 +147,11 @@ class _Run:
             for at in range(0, len(payloads), _BACKLOG):
                 self._check_bare(phase, times=10)
                 with phase.stored.timing():
-                    uplink.send_all(payloads[at : at + _BACKLOG])
-                    if not uplink.flush(_DOOR_SECONDS):
-                        raise InputError(f"the gateway is stuck, over {door}: {uplink.obstacle}")
+                    outcomes = ship(payloads[at : at + _BACKLOG])
                     server.desk.call(Ingest.sum_up)
                 self._check_bare(phase, times=10)
-        if outcomes.keys() - {Status.STORED, Status.DUPLICATE}:
-            raise RuntimeError(f"a message was not stored: {outcomes}")
+                if outcomes - {Status.STORED, Status.DUPLICATE}:
+                    raise RuntimeError(f"a message was not stored: {outcomes}")
 
     def _check_bare(self, phase: Phase, times: int = 1) -> None:
         with phase.bare.timing():
@@ -168,7 +167,7 @@ def measure(
     database: str | None = None,
     mosquitto: str | None = None,
 ) -> Result:
-    """`readings` is the least number to aggregate, and each door takes a tenth as many again.
+    """`readings` is the least number to aggregate, and each door takes up to 100,000 more.
 
     Files go into a temporary part of `folder`. MQTT is measured only with the program `mosquitto`.
     """
@@ -178,29 +177,35 @@ def measure(
     if not 2 <= rounds <= _MOST_ROUNDS:
         raise InputError(f"each node must have 2 to {_MOST_ROUNDS:,} readings")
     with ExitStack() as stack:
-        stack.enter_context(_one_core())
         own = Path(stack.enter_context(TemporaryDirectory(prefix="moteseal-bench-", dir=folder)))
         engine = schema.open_database(database or own / "station.db")
         stack.callback(engine.dispose)
+        brokers: dict[str, Broker | None] = {"CoAP": None}
+        if mosquitto:
+            brokers["MQTT"] = stack.enter_context(running_mosquitto(mosquitto, own))
+        other_cores = stack.enter_context(_one_core())
         traffic = Traffic(nodes, own / "keys")
         trust = stack.enter_context(Trust(traffic.site, own / "keys", clock=traffic.now))
         run = _Run(traffic, Ingest(engine, traffic.site, trust, clock=traffic.now))
         run.store_all(rounds)
-        brokers: dict[str, Broker | None] = {"CoAP": None}
-        if mosquitto:
-            brokers["MQTT"] = stack.enter_context(running_mosquitto(mosquitto, own))
-        spooling, key = Spooling(folder=own / "spool"), traffic.site.receipt_key().public_key()
+        door_rounds = min(rounds, -(-_DOOR_READINGS // nodes), _MOST_DOOR_ROUNDS)
         for door, broker in brokers.items():
             doors = Doors(broker=broker, worker="bench")
             with (
                 Server(engine, traffic.site, trust, doors, clock=traffic.now) as server,
-                Uplink(broker or server.coap_url, spooling=spooling, trusted=key) as uplink,
+                gateway_process(other_cores) as gateway,
             ):
-                run.ship_all(door, server, uplink, max(rounds // 10, 1))
+                url = broker.url if broker else server.coap_url
+                ship = partial(_ship, gateway, url, own / door)
+                run.ship_all(door, server, ship, door_rounds)
         _check_stored(engine, traffic)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_bytes = peak if sys.platform == "darwin" else peak * 1024
     return Result(nodes, traffic.readings, run.phases, peak_bytes / 1e6)
+
+
+def _ship(gateway: Executor, url: str, spool: Path, messages: list[bytes]) -> set[Status]:
+    return gateway.submit(deliver, url, spool, messages).result()
 
 
 def _check_stored(engine: sql.Engine, traffic: Traffic) -> None:
@@ -213,10 +218,13 @@ def _check_stored(engine: sql.Engine, traffic: Traffic) -> None:
 
 
 @contextmanager
-def _one_core() -> Iterator[None]:
+def _one_core() -> Iterator[set[int]]:
+    """Gives the others."""
     with ExitStack() as stack:
+        others = set[int]()
         if sys.platform == "linux":
             cores = os.sched_getaffinity(0)
             os.sched_setaffinity(0, {max(cores)})
             stack.callback(os.sched_setaffinity, 0, cores)
-        yield
+            others = cores - {max(cores)}
+        yield others

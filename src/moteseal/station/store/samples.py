@@ -69,4 +69,4 @@ def _add_marks(connection: sql.Connection, marks: Sequence[_Mark]) -> set[int]:
 
 
 def _digest_of_first(connection: sql.Connection, mark: _Mark) -> int | None:
-    return connection.scalar(_DIGEST_OF_FIRST, dict(zip(_KEY, mark, strict=False)))
+    return connection.execute(_DIGEST_OF_FIRST, dict(zip(_KEY, mark, strict=False))).scalar()

@@ -6,6 +6,7 @@ import socket
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 
+import aiocoap
 import pytest
 import sqlalchemy as sql
 
@@ -17,6 +18,7 @@ from moteseal.gateway.uplink import Uplink
 from moteseal.station import schema
 from moteseal.station.server import Doors
 from moteseal.station.store import gateways
+from moteseal.support.database import writing
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import MAX_MESSAGES, Outcome, Receipt, Route, Status
 from moteseal.wire.shipments import GatewayState, Item, Shipment
@@ -24,9 +26,9 @@ from moteseal.wire.signed_receipts import Consignment, ReceiptSigner
 from support.gateways import impostor
 from support.members import flipped
 from support.mosquitto import Mosquitto
-from support.nodes import PATIENCE
+from support.nodes import PATIENCE, connect
 from support.stations import ask, wait_until
-from support.web import mutate
+from support.web import decode, encode, mutate
 
 SHIPMENT = Shipment(
     GatewayState("hütte", 3, 400, 1 << 28, 5, 1700000000.5),
@@ -125,6 +127,36 @@ def test_a_true_receipt_without_outcomes_makes_it_forget_nothing(farm, port, url
         uplink.send(farm.report(1, 1))
         wait_until(lambda: len(posted) >= 2)
     assert "messages kept for the station: 1" in caplog.text
+
+
+@pytest.mark.broker
+def test_shipments_stay_within_the_brokers_largest_packet(farm, tmp_path, caplog):
+    reports = [farm.report(1, counter) for counter in range(100)]
+    with (
+        Mosquitto(tmp_path, "allow_anonymous true", "max_packet_size 3000") as broker,
+        farm.serving(Doors(broker=Broker.at(broker.url))),
+        Uplink(broker.url) as uplink,
+    ):
+        uplink.send_all(reports)
+        assert uplink.flush(PATIENCE)
+    assert farm.stored() == farm.expected
+    assert "connection was lost" not in caplog.text
+
+
+def test_one_address_has_eight_places_and_a_repeated_request_takes_none(farm):
+    def request(number):
+        shipment = Shipment(GatewayState(), [Item(Route.REPORTS, b"%d" % number)]).encode()
+        return encode(
+            aiocoap.CON, aiocoap.POST, b"t", number, uri_path=["shipments"], payload=shipment
+        )
+
+    with farm.serving() as server, connect(server.coap_url) as client:
+        with writing(farm.engine):
+            for number in (1, 1, 1, *range(2, 10)):
+                client.send(request(number))
+            refusal = decode(client.recv(2048))
+        assert (refusal.mid, refusal.code) == (9, aiocoap.TOO_MANY_REQUESTS)
+        assert [decode(client.recv(2048)).mid for _ in range(8)] == list(range(1, 9))
 
 
 @contextmanager

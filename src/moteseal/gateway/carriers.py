@@ -15,10 +15,17 @@ from moteseal.gateway.blockwise import Post
 from moteseal.support import defaults
 from moteseal.support.transport.coap_hosts import Host
 from moteseal.wire.broker import Broker, Delivery, Session
+from moteseal.wire.shipments import ROOM
 from moteseal.wire.signed_receipts import Consignment
+
+_HEADERS_SIZE = 1024  # ample for a shipment's head, and its topics and properties
 
 
 class Carrier(Protocol):
+    @property
+    def room(self) -> int:
+        """For the messages of one shipment, in bytes."""
+
     async def carry(self, sent: Consignment, patience: float) -> bytes:
         """The answer, unchecked. `patience` is for a protocol that does not retransmit."""
 
@@ -27,6 +34,8 @@ class Carrier(Protocol):
 
 
 class _OverCoap:
+    room = ROOM
+
     def __init__(self, url: str) -> None:
         self._host = Host(url)
 
@@ -58,6 +67,10 @@ class _OverMqtt:
         name = f"gateway{secrets.token_hex(8)}"
         self._receipts = broker.topic("receipts", name)
         self.session = Session(broker, name, [self._receipts], self._hear)
+
+    @property
+    def room(self) -> int:
+        return min(self.session.largest_packet - _HEADERS_SIZE, ROOM)
 
     async def carry(self, sent: Consignment, patience: float) -> bytes:
         receipt = self._loop.create_future()

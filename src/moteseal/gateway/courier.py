@@ -21,7 +21,7 @@ class Courier:
     """For one event loop. `trouble` says why the last attempt failed."""
 
     def __init__(self, carrier: Carrier, key: StationKey, trouble: Trouble) -> None:
-        self._carrier, self._key, self._trouble = carrier, key, trouble
+        self.carrier, self._key, self._trouble = carrier, key, trouble
         self._unanswered: tuple[Shipment, Consignment] | None = None
 
     async def deliver(self, shipment: Shipment, patience: float) -> Sequence[Outcome] | None:
@@ -29,7 +29,7 @@ class Courier:
         sent = replace(self._consign(shipment), wants_certificate=self._key.wants_certificate)
         patience += len(shipment.items) * _SECONDS_A_MESSAGE
         try:
-            signed = open_receipt(await self._carrier.carry(sent, patience), sent)
+            signed = open_receipt(await self.carrier.carry(sent, patience), sent)
             self._key.check(signed)
             receipt, self._unanswered = signed.receipt, None
             if receipt.status in (Status.BUSY, Status.REFUSED):
@@ -41,7 +41,7 @@ class Courier:
             self._trouble.note("no receipt has come from the station")
         except Exception as error:  # whatever it is, the messages must not be given up
             self._trouble.note(error)
-            self._carrier.look_again()
+            self.carrier.look_again()
         else:
             self._trouble.clear()
             return receipt.outcomes

@@ -30,7 +30,7 @@ from moteseal.support.transport import check_url
 from moteseal.support.trouble import Trouble, log, one_line
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import Outcome, Receipt, Route, Status, digest_of
-from moteseal.wire.shipments import ROOM, GatewayState, Item, Shipment, check_name
+from moteseal.wire.shipments import GatewayState, Item, Shipment, check_name
 from moteseal.wire.signed_receipts import point_of
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 16.0
@@ -249,7 +249,7 @@ class Uplink:
             self._room = max(size // 2, _LEAST_ROOM)
             await self._hold_back(began)
         else:
-            self._room = min(max(self._room, 2 * size), ROOM)
+            self._room = min(max(self._room, 2 * size), self._courier.carrier.room)
             self._settle(list(zip(parcels, outcomes, strict=True)))
 
     async def _hold_back(self, began: float) -> None:

@@ -19,6 +19,8 @@ from moteseal.up.settings import Settings
 
 SITE, SPOOL = "site.json", "spool"
 
+_MOST_WAITS = 10
+
 
 def write_first_settings(path: Path) -> None:
     """Secret, since a webhook's URL will be."""
@@ -65,15 +67,19 @@ class SiteExport:
     def __init__(self, fleet: Fleet, path: Path) -> None:
         self._aggregation, self._path = fleet.aggregation, path
         self._trouble = Trouble("exporting the site")
-        self._exported = self._aggregation.revision
+        self._exported = self._seen = self._aggregation.revision
+        self._waits = 0
         self._aggregation.export_site(path)
 
     def follow_fleet(self) -> None:
+        """Call it every second or so. It lets a command that makes many changes get on."""
         try:
-            if (revision := self._aggregation.revision) != self._exported:
+            earlier, self._seen = self._seen, self._aggregation.revision
+            self._waits = 0 if self._seen == self._exported else self._waits + 1
+            if self._waits and (self._seen == earlier or self._waits > _MOST_WAITS):
                 self._aggregation.export_site(self._path)
+                self._exported, self._waits = self._seen, 0
         except (InputError, OSError) as error:
             self._trouble.note(error)
         else:
-            self._exported = revision
             self._trouble.clear()

@@ -106,6 +106,8 @@ class Session:
         expiry: int = 0,
     ) -> None:
         self.ready = threading.Event()
+        self.largest_packet = _MAX_PAYLOAD_SIZE
+        """That the broker takes, as it last said."""
         self._filters, self._deliver = filters, deliver
         self._trouble, self._refusals = Trouble(broker.url), Trouble(broker.url)
         self._connection = 0
@@ -157,6 +159,7 @@ class Session:
         if reason.is_failure:
             self._trouble.note(f"the broker refused the connection: {reason}")
             return
+        self.largest_packet = getattr(terms, "MaximumPacketSize", _MAX_PAYLOAD_SIZE)
         self._window.connected(getattr(terms, "ReceiveMaximum", WINDOW))
         if self._filters:
             self._client.subscribe([(name, 1) for name in self._filters])

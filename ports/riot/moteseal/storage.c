@@ -40,7 +40,7 @@ static size_t true_write_size(const mtd_dev_t *device)
 {
 #ifdef MODULE_MTD_MAPPER
     while (device->driver == &mtd_mapper_driver) {
-        device = container_of(device, const mtd_mapper_region_t, mtd)->parent->mtd;
+        device = container_of(device, mtd_mapper_region_t, mtd)->parent->mtd;
     }
 #endif
 #ifdef MODULE_MTD_FLASHPAGE

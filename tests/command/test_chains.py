@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from moteseal.command import lists, wire
+from support.block_flash import BlockFlash
 from support.commands import (
     NETWORK_ID,
     NEVER,
@@ -157,6 +158,28 @@ def test_a_power_cut_at_any_write_of_a_list_lets_no_revoked_signer_in(chip):
         assert revoked_at(node, [1, *REVOKED[::100]]) == REVOKED[::100]
         assert (node.delivered, node.storage.violations) == ([], [])
     assert steps >= 128 + 64
+
+
+@pytest.mark.parametrize("block", [32, 256])
+def test_so_does_a_cut_that_leaves_a_block_unreadable(block):
+    before = taker(storage=BlockFlash(block, 512, 16384))
+    older, older_parts = FLEET.long_revocation(4, bitmap_runs(REVOKED[:1500]))
+    for frame in (older, *older_parts):
+        before.hear(frame)
+    for steps in itertools.count():
+        node = taker(storage=before.storage.copy())
+        node.storage.cut_power(steps, "faults")
+        with suppress(RefusedError):
+            for frame in (REVOCATION, *PARTS):
+                node.hear(frame)
+            break
+        assert node.reboot().hear(FLEET.command(signer=REVOKED[700])) in ("QUEUED", "REVOKED")
+        for frame in (REVOCATION, *PARTS):
+            node.hear(frame)
+        node.run(1000)
+        assert revoked_at(node, [1, *REVOKED[::500]]) == REVOKED[::500]
+        assert (node.delivered, node.storage.violations) == ([], [])
+    assert steps > 3 * 256 // block
 
 
 def test_a_node_that_missed_a_long_revocation_gets_it_from_a_neighbour():

@@ -9,8 +9,8 @@ from cffi import FFI
 
 from moteseal import native
 from moteseal.native import ffi, lib
-from support.block_flash import TEARS, BlockFlash, as_chip, mote_on
-from support.motes import RefusedError, check
+from support.block_flash import TEARS, BlockFlash, as_chip
+from support.motes import Mote, RefusedError, check
 
 pytestmark = pytest.mark.host_c
 
@@ -44,7 +44,7 @@ def victims(flash, act):
 
 
 def take_count(flash, arm=lambda: None):
-    mote = mote_on(flash).start()
+    mote = Mote(flash).start()
     arm()
     with suppress(RefusedError):
         return mote.take()
@@ -81,7 +81,7 @@ class Ledger:
 
     def __init__(self, flash):
         self.calls = records.dlopen(str(native.DIRECTORY / "libmoteseal.so"))
-        self.mote, self.record = mote_on(flash), records.new("record *")
+        self.mote, self.record = Mote(flash), records.new("record *")
         self.board = int(ffi.cast("uintptr_t", self.mote.board))
         check(self.calls.moteseal_map_ledger(self.board, self.record))
 
@@ -120,7 +120,7 @@ class Vault:
     SECRET_SIZE = 100
 
     def __init__(self, chip, storage):
-        self.mote, self.vault = mote_on(storage), ffi.new("moteseal_vault *")
+        self.mote, self.vault = Mote(storage), ffi.new("moteseal_vault *")
         self.flash, self._hooks = as_chip(chip)
         region = self.flash, 0, self.flash.size, self.SECRET_SIZE
         check(lib.moteseal_vault_open(self.vault, self.mote.start().node, *region))
@@ -177,10 +177,10 @@ def test_faults_in_both_banks_are_never_taken_for_an_older_count(torn):
     take_count(flash), take_count(flash)
     flash.faulty.update(torn)
     with pytest.raises(RefusedError, match="STORAGE_FAILED"):
-        mote_on(flash).start()
+        Mote(flash).start()
 
 
 @pytest.mark.parametrize(("block", "page"), [(4, 512), (24, 480), (512, 512), (64, 96), (8, 0)])
 def test_a_block_that_does_not_suit_is_refused(block, page):
     with pytest.raises(RefusedError, match="BAD_INPUT"):
-        mote_on(BlockFlash(block, page, SIZE)).start()
+        Mote(BlockFlash(block, page, SIZE)).start()

@@ -9,9 +9,9 @@ from moteseal import native
 from moteseal.native import ffi, lib
 from moteseal.simulate.mesh.fleet import SimulatedFleet
 from moteseal.simulate.mesh.settings import Settings
-from support.block_flash import TEARS, BlockFlash, as_chip, mote_on
+from support.block_flash import TEARS, BlockFlash, as_chip
 from support.mesh_runs import CHANNELS, line
-from support.motes import check
+from support.motes import Mote, check
 
 pytestmark = pytest.mark.host_c
 
@@ -38,7 +38,7 @@ def calls():
 
 
 def records_end(block, page):
-    mote = mote_on(BlockFlash(block, page, 1 << 16))
+    mote = Mote(BlockFlash(block, page, 1 << 16))
     return calls().moteseal_membership_spill_start(int(ffi.cast("uintptr_t", mote.board)))
 
 
@@ -49,7 +49,7 @@ def record_of(number):
 class Spill:
     def __init__(self, fleet, storage, chip):
         self.calls = calls()
-        self.node, self.mote = mote_on(storage).start(), ffi.new("moteseal_mote *")
+        self.node, self.mote = Mote(storage).start(), ffi.new("moteseal_mote *")
         self._config, self._memory = ffi.new("moteseal_mote_config *"), ffi.new("uint8_t[1024]")
         config = self._config
         lib.moteseal_mote_defaults(config)

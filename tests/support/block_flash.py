@@ -88,16 +88,10 @@ class BlockFlash:
         self.cells[block : block + self.write_size] = data or b"\xff" * self.write_size
 
 
-def mote_on(flash):
-    mote = Mote(flash)
-    mote.board.write_size = flash.write_size
-    return mote
-
-
 def as_chip(flash):
     """Its `moteseal_flash`, and what must be kept for as long as that is."""
     sizes = {"size": len(flash.cells), "unit_size": flash.page_size, "write_size": flash.write_size}
-    chip, bus, hooks = ffi.new("moteseal_flash *", sizes), mote_on(flash), []
+    chip, bus, hooks = ffi.new("moteseal_flash *", sizes), Mote(flash), []
     for name in ("read", "write", "erase"):
         hooks.append(ffi.callback(ffi.typeof(getattr(chip, name)), getattr(bus.board, name)))
         setattr(chip, name, hooks[-1])

@@ -26,6 +26,8 @@ def check(status):
 class Storage:
     """EEPROM, or flash if it has a page size. A step is one write or one erase."""
 
+    write_size = 0
+
     def __init__(self, size=1024, page_size=0, image=None):
         image = IDENTITY.storage_image() if image is None else image
         self.cells = bytearray(image.ljust(size, b"\xff")[:size])
@@ -126,6 +128,7 @@ class Mote:
         self.board = ffi.new("moteseal_board *")
         self.board.storage_size = len(self.storage.cells)
         self.board.page_size = self.storage.page_size
+        self.board.write_size = self.storage.write_size
         self._callbacks = []
         self.hook("read", self._read)
         self.hook(

@@ -19,7 +19,7 @@ def build_with_store(source, directory, *options):
     store = [
         path
         for path in (NODE / "src/store").glob("*.c")
-        if not path.name.startswith(("random", "vault"))
+        if not path.name.startswith(("grant", "membership", "random", "vault"))
     ]
     program = directory / source.stem
     library = compiled([*store, *NODE.glob("src/base/*.c")], *STRICT, "-O2")

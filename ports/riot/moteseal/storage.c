@@ -27,7 +27,7 @@ static bool write_bytes(void *device, size_t offset, const uint8_t *bytes, size_
 
 static size_t sector_size(const mtd_dev_t *device)
 {
-    return device->pages_per_sector * device->page_size;
+    return (size_t)device->pages_per_sector * device->page_size;
 }
 
 static bool erase_page(void *device, size_t offset)

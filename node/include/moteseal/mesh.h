@@ -64,6 +64,7 @@ typedef struct moteseal_tree {
     bool beacon_due;
     bool undecided;
     bool doubts_parent;
+    bool is_unanswered; /* by the station */
 } moteseal_tree;
 
 typedef struct moteseal_mesh {

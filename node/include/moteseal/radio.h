@@ -86,7 +86,6 @@ typedef struct moteseal_radio {
     bool expects;
     bool follows;
     bool is_beacon;
-    bool holds;
     uint8_t doing;
     uint8_t deferrals;
     uint8_t burst;
@@ -101,7 +100,7 @@ typedef struct moteseal_radio {
     uint16_t train;
     uint16_t copy_at;
     uint16_t earlier_copy_at;
-    uint16_t held_ms;
+    uint16_t held_ms; /* since when the inbox has waited for room, or 0 */
     moteseal_radio_peer peers[MOTESEAL_RADIO_PEERS];
 
     uint8_t inbox[MOTESEAL_FRAME_MAX];

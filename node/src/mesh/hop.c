@@ -18,7 +18,7 @@
 #define PROBE_ATTEMPTS 5U
 #define SLEEPING_PROBE_ATTEMPTS 3U
 #define FIRST_PAUSE_MS 4U
-#define SLEEPING_PAUSE_MS 3500U
+#define SLEEPING_PAUSE_MS 1400U
 #define PAUSE_DOUBLINGS 8U
 
 moteseal_status moteseal_hop_lease(moteseal_mesh *mesh)
@@ -153,7 +153,7 @@ static uint32_t retry_timer(moteseal_mesh *mesh)
     const uint8_t attempts = mesh->link.attempts;
     if (mesh->sleeps) {
         return mesh->now_ms +
-               moteseal_mesh_jitter(mesh, attempts > 1 ? 2 * SLEEPING_PAUSE_MS : SLEEPING_PAUSE_MS);
+               moteseal_mesh_jitter(mesh, SLEEPING_PAUSE_MS << (attempts < 4 ? attempts - 1 : 3));
     }
     uint8_t doublings = attempts < PAUSE_DOUBLINGS ? attempts : PAUSE_DOUBLINGS;
     if (mesh->slowness > 0) {

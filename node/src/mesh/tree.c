@@ -19,6 +19,7 @@
 #define LONG_SILENCE 200U
 #define NOT_PREFERRED (2 * SILENCE) /* so a preferred parent is left after its third */
 
+#define UNANSWERED 0x80U /* beside a depth */
 #define NO_DEPTH (MOTESEAL_DEPTH_MAX + 1U)
 
 /* Trickle (RFC 6206), with no suppression: from 1 s to 17 minutes. */
@@ -208,7 +209,7 @@ static void describe(const moteseal_mesh *mesh, uint8_t kind, uint8_t *message)
     const moteseal_neighbour *parent = mesh->tree.parent;
     message[0] = kind;
     moteseal_half_encode(&message[BEACON_COST], own_cost(mesh));
-    message[BEACON_DEPTH] = mesh->tree.depth;
+    message[BEACON_DEPTH] = mesh->tree.depth | (mesh->tree.is_unanswered ? UNANSWERED : 0);
     moteseal_half_encode(&message[BEACON_PARENT],
                          parent != NULL ? parent->address : MOTESEAL_EVERYONE);
 }
@@ -292,13 +293,18 @@ static moteseal_neighbour *enter(moteseal_tree *tree, uint16_t sender, uint16_t 
 
 static moteseal_neighbour *note_place(moteseal_mesh *mesh, uint16_t sender, const uint8_t *beacon)
 {
-    const bool usable = beacon[BEACON_DEPTH] < MOTESEAL_DEPTH_MAX &&
+    /* While the station is down all are unanswered, and to wander would only make loops. */
+    const moteseal_neighbour *parent = mesh->tree.parent;
+    const uint8_t depth = beacon[BEACON_DEPTH] & (uint8_t)~UNANSWERED;
+    const bool is_no_help =
+        depth != beacon[BEACON_DEPTH] && parent != NULL && parent->address != sender;
+    const bool usable = depth < MOTESEAL_DEPTH_MAX && !is_no_help &&
                         moteseal_half_decode(&beacon[BEACON_PARENT]) != mesh->address;
     const uint16_t cost = usable ? moteseal_half_decode(&beacon[BEACON_COST]) : NO_ROUTE;
     moteseal_neighbour *neighbour = enter(&mesh->tree, sender, cost);
     if (neighbour != NULL) {
         neighbour->cost = cost;
-        neighbour->depth = beacon[BEACON_DEPTH];
+        neighbour->depth = depth;
     }
     return neighbour;
 }
@@ -306,7 +312,7 @@ static moteseal_neighbour *note_place(moteseal_mesh *mesh, uint16_t sender, cons
 static void take_beacon(moteseal_mesh *mesh, uint16_t sender, const uint8_t *beacon)
 {
     moteseal_tree *tree = &mesh->tree;
-    if (beacon[BEACON_DEPTH] >= NO_DEPTH && tree->depth < MOTESEAL_DEPTH_MAX) {
+    if ((beacon[BEACON_DEPTH] & ~UNANSWERED) >= NO_DEPTH && tree->depth < MOTESEAL_DEPTH_MAX) {
         hurry_beacons(mesh);
     }
     const moteseal_neighbour *neighbour = note_place(mesh, sender, beacon);
@@ -393,6 +399,7 @@ bool moteseal_tree_admits(moteseal_mesh *mesh, uint8_t *rank)
 void moteseal_tree_judge_parent(moteseal_mesh *mesh, bool delivers)
 {
     moteseal_neighbour *parent = mesh->tree.parent;
+    mesh->tree.is_unanswered = !delivers;
     if (parent != NULL) {
         parent->penalty = delivers ? 0 : add_saturating(parent->penalty, SILENCE);
         if (!delivers) {

@@ -77,8 +77,9 @@ static uint32_t patience_ms(const moteseal_mote *mote)
     const uint32_t first =
         ((uint32_t)PATIENCE_MS << mote->mesh.slowness) + moteseal_mesh_trip_ms(&mote->mesh);
     const uint32_t rounds = moteseal_clock_rounds_ms(&mote->clock, ROUNDS_VAGUE);
+    const uint32_t longest = LONGEST_PATIENCE_MS << mote->mesh.sleeps;
     return least(first << least(mote->session.misses, PATIENCE_DOUBLINGS),
-                 rounds > LONGEST_PATIENCE_MS ? rounds : LONGEST_PATIENCE_MS);
+                 rounds > longest ? rounds : longest);
 }
 
 static void ask_within(moteseal_mote *mote, uint32_t ms)
@@ -137,6 +138,7 @@ static void count_miss(moteseal_mote *mote)
         moteseal_tree_judge_parent(&mote->mesh, false);
     }
     if (moteseal_session_is_overdue(session)) {
+        mote->mesh.tree.is_unanswered = true;
         moteseal_samples_spill(mote);
     }
     if (session->stage == STAGE_ANSWERED && session->misses >= MISSES_TO_OFFER_ANEW) {

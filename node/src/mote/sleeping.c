@@ -39,14 +39,13 @@ void moteseal_radio_start(moteseal_radio *radio, moteseal_mote *mote, uint16_t t
 static bool must_wait(moteseal_radio *radio, moteseal_mote *mote, uint16_t now_ms)
 {
     moteseal_fragment fragment;
-    if (!radio->holds) {
-        radio->held_ms = now_ms;
-    }
-    radio->holds = (uint16_t)(now_ms - radio->held_ms) < LONGEST_HOLD_MS &&
-                   mote->mesh.tree.parent != NULL &&
-                   moteseal_frame_read(&mote->mesh, radio->inbox, radio->inbox_size, &fragment) &&
-                   !moteseal_mote_wants(mote, radio->inbox, radio->inbox_size);
-    return radio->holds;
+    const uint16_t since_ms = radio->held_ms != 0 ? radio->held_ms : (uint16_t)((now_ms - 1U) | 1U);
+    const bool waits =
+        (uint16_t)(now_ms - since_ms) < LONGEST_HOLD_MS && mote->mesh.tree.parent != NULL &&
+        moteseal_frame_read(&mote->mesh, radio->inbox, radio->inbox_size, &fragment) &&
+        !moteseal_mote_wants(mote, radio->inbox, radio->inbox_size);
+    radio->held_ms = waits ? since_ms : 0;
+    return waits;
 }
 
 static void give_frame(moteseal_radio *radio, const moteseal_mesh *mesh,
@@ -82,7 +81,7 @@ moteseal_status moteseal_radio_poll(moteseal_radio *radio, moteseal_mote *mote, 
         radio->wants_step = radio->wants_step || radio->is_sink;
     } else {
         status = moteseal_mote_poll(mote, now_ms, action);
-        if (radio->holds && action->wait_ms > MOTESEAL_RADIO_PERIOD) {
+        if (radio->held_ms != 0 && action->wait_ms > MOTESEAL_RADIO_PERIOD) {
             action->wait_ms = MOTESEAL_RADIO_PERIOD;
         }
         if (action->kind != MOTESEAL_SEND) {

@@ -101,17 +101,20 @@ static uint16_t doubt_of(const moteseal_radio *radio, const moteseal_radio_peer 
  * over the time watched, of which only the last part counts. */
 static void learn(const moteseal_radio *radio, moteseal_radio_peer *peer)
 {
+    uint16_t wake = radio->earlier_copy_at;
     if (radio->train > PERIOD) {
         *peer = (moteseal_radio_peer){.address = radio->to, .watched = WATCH_AT_FIRST};
     } else {
-        follow(peer, (uint16_t)(radio->earlier_copy_at + PERIOD / 2));
-        const int16_t error = (int16_t)(radio->earlier_copy_at - wake_of(peer));
+        follow(peer, (uint16_t)(wake + PERIOD / 2));
+        const uint16_t latest = (uint16_t)(wake_of(peer) + doubt_of(radio, peer) + 1U);
+        wake = is_before(latest, wake) ? latest : wake; /* or else a copy was lost */
         peer->watched =
             (uint16_t)(peer->age + (peer->watched < WATCH_MAX ? peer->watched : WATCH_MAX));
-        const int32_t skew = peer->skew + (int32_t)error * (int16_t)(UINT16_MAX / peer->watched);
+        const int32_t error = (int16_t)(wake - wake_of(peer));
+        const int32_t skew = peer->skew + error * (int16_t)(UINT16_MAX / peer->watched);
         peer->skew = (int16_t)(skew > SKEW_MAX ? SKEW_MAX : skew < -SKEW_MAX ? -SKEW_MAX : skew);
     }
-    peer->wake = (uint32_t)radio->earlier_copy_at << 16 | 0x8000U;
+    peer->wake = (uint32_t)wake << 16 | 0x8000U;
     peer->age = 0;
     peer->misses = 0;
 }

@@ -10,6 +10,7 @@
 /* Costs are in sixteenths of a transmission. */
 #define NO_ROUTE 0xffffU
 #define ONE_TRANSMISSION 16U
+#define AS_GOOD 6U
 #define WORTH_A_CHANGE 12U
 #define WORTH_TELLING 24U
 #define ATTEMPTS_COUNTED 5U /* more mean a busy neighbour sooner than a poor link */
@@ -25,6 +26,7 @@
 /* Trickle (RFC 6206), with no suppression: from 1 s to 17 minutes. */
 #define SHORTEST_INTERVAL_MS UINT32_C(1024)
 #define DOUBLINGS_MAX 10U
+#define DOUBLINGS_TO_SETTLE 6U
 #define DOUBLINGS_TO_FORGET 3U /* by then an orphan's descendants know that it is one */
 
 /* Among sleepers a beacon is costly. So intervals grow fourfold, and a mote's first is long, since
@@ -157,13 +159,27 @@ static void take_parent(moteseal_mesh *mesh, moteseal_neighbour *parent)
     tree->deepest_parent = (uint8_t)(tree->depth + 1);
 }
 
+static uint16_t lot_of(const moteseal_mesh *mesh, const moteseal_neighbour *neighbour)
+{
+    const uint16_t pair =
+        (uint16_t)((mesh->address ^ mesh->link.pan) * 40503U + neighbour->address);
+    return (uint16_t)((uint16_t)(pair * 25173U) * (pair | 1U));
+}
+
 /* Estimates waver, and more so along a long path, so only a shorter path is taken for a small gain.
  * A long silence is worth the risk of a loop, since the way out may be a long way round. */
-static bool is_better(const moteseal_tree *tree, const moteseal_neighbour *neighbour)
+static bool is_better(const moteseal_mesh *mesh, const moteseal_neighbour *neighbour)
 {
+    const moteseal_tree *tree = &mesh->tree;
     const uint32_t cost = cost_through(tree, neighbour);
     if (cost == NO_ROUTE || tree->parent == NULL) {
         return cost != NO_ROUTE && neighbour->depth <= tree->deepest_parent;
+    }
+    /* Whoever spoke first has most children, so sleepers choose again by lot once all is quiet. */
+    if (mesh->sleeps && tree->doublings >= DOUBLINGS_TO_SETTLE && neighbour->depth < tree->depth &&
+        cost < cost_through(tree, tree->parent) + AS_GOOD &&
+        lot_of(mesh, neighbour) > lot_of(mesh, tree->parent)) {
+        return true;
     }
     const bool is_shorter = neighbour->depth + 1 < tree->depth;
     const uint32_t margin = is_shorter ? WORTH_A_CHANGE : 2 * WORTH_A_CHANGE + cost / 8;
@@ -171,12 +187,13 @@ static bool is_better(const moteseal_tree *tree, const moteseal_neighbour *neigh
            (neighbour->depth <= tree->deepest_parent || tree->parent->penalty >= LONG_SILENCE);
 }
 
-static const moteseal_neighbour *worth_probing(const moteseal_tree *tree)
+static const moteseal_neighbour *worth_probing(const moteseal_mesh *mesh)
 {
+    const moteseal_tree *tree = &mesh->tree;
     const moteseal_neighbour *best = NULL;
     for (const moteseal_neighbour *each = tree->neighbours;
          each < &tree->neighbours[MOTESEAL_NEIGHBOURS]; each++) {
-        if (is_better(tree, each) &&
+        if (is_better(mesh, each) &&
             (best == NULL || cost_through(tree, each) < cost_through(tree, best))) {
             best = each;
         }
@@ -191,7 +208,7 @@ static void choose(moteseal_mesh *mesh)
     if (silent != NULL && silent != tree->parent) {
         silent->cost = NO_ROUTE;
     }
-    const moteseal_neighbour *next = worth_probing(tree);
+    const moteseal_neighbour *next = worth_probing(mesh);
     tree->undecided = false;
     tree->doubts_parent = false;
     tree->probed = next != NULL ? next->address : MOTESEAL_EVERYONE;
@@ -324,7 +341,7 @@ static void take_beacon(moteseal_mesh *mesh, uint16_t sender, const uint8_t *bea
          distance(neighbour->cost, tree->parent_cost) >= WORTH_A_CHANGE)) {
         tree->doubts_parent = true;
     }
-    if (tree->doubts_parent || is_better(tree, neighbour)) {
+    if (tree->doubts_parent || is_better(mesh, neighbour)) {
         reconsider(mesh);
     }
 }
@@ -341,7 +358,7 @@ static void take_echo(moteseal_mesh *mesh, uint16_t sender, const uint8_t *echo)
     tree->undecided = false;
     if (neighbour == tree->parent && neighbour->cost == NO_ROUTE) {
         lose_parent(mesh);
-    } else if (neighbour == tree->parent || is_better(tree, neighbour)) {
+    } else if (neighbour == tree->parent || is_better(mesh, neighbour)) {
         take_parent(mesh, neighbour);
     }
     reconsider(mesh);
@@ -428,7 +445,7 @@ void moteseal_tree_prefer(moteseal_mesh *mesh, uint16_t address, bool is_new)
     if (preferred != NULL && is_new) {
         preferred->penalty = 0;
     }
-    if (preferred != NULL && is_better(tree, preferred)) {
+    if (preferred != NULL && is_better(mesh, preferred)) {
         reconsider(mesh);
     }
 }

@@ -21,7 +21,7 @@ from moteseal.wire.identity import SEED_SIZE, Identity
 START = datetime.fromtimestamp(EPOCH, UTC)  # of the simulation, and of a round
 FIRST_ROUND = 1000  # the one that begins then
 
-_PAN = 0x5EA1
+_PAN = 0x5EA1  # for the seed 0. Sleepers draw their parents by it, so it varies with the seed
 
 
 class SimulatedFleet:
@@ -44,6 +44,7 @@ class SimulatedFleet:
             self.hearers.append(topology.index.near(place))
             for node in self.hearers[sink]:
                 self.hearers[node].append(sink)
+        self._pan = (_PAN + 97 * settings.seed) % 0x8000
         self._chance = chance = stream(settings.seed, "mesh keys")
         period = timedelta(seconds=settings.period_s)
         self.schedule = Schedule(START - (FIRST_ROUND - 1) * period, period)
@@ -69,7 +70,7 @@ class SimulatedFleet:
         identity = Identity(str(address), self.secrets[index].scalar, seed, generation)
         node_key = self.node_keys.get(address, bytes(KEY_SIZE))
         membership = Membership(
-            _PAN, address, self.network_key, self.schedule.period, node_key, channels
+            self._pan, address, self.network_key, self.schedule.period, node_key, channels
         )
         if self._settings.command_mode:
             membership = replace(membership, network_id=self.command_keys.network_id)

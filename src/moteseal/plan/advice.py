@@ -186,7 +186,8 @@ def _obstacles(findings: Sequence[Finding]) -> Iterator[str]:
         by_reason.setdefault(finding.candidate.ruled_out or "", []).append(finding)
     for reason, (first, *rest) in by_reason.items():
         if not first.option.fit.fits:
-            remedy = f"{first.option.fit.reason} Choose another board, or other candidates."
+            without = ", or leave commands out" * bool(first.option.command_mode)
+            remedy = f"{first.option.fit.reason} Choose another board or other candidates{without}."
         elif not first.option.safe:
             remedy = "Add a safe choice to the candidates."
         elif not first.option.fit.shipped:

@@ -131,6 +131,23 @@ def test_reports_readings_and_commands_cross_three_hops(fleet, tmp_path, stack, 
         assert process.wait(PATIENCE) == 0
 
 
+def test_rows_wait_for_their_rounds_and_live_lines_never_queue(fleet, tmp_path, stack):
+    sink = stack.enter_context(UdpNode(tmp_path / "sink.bin", UdpLink(ANY_PORT), None))
+    options = "--udp", ANY_PORT, "--parent", sink.address, "--fleet", fleet.directory
+    (tmp_path / "rows.csv").write_text("node,heat\nhall,1\nhall,2\n")
+    rows = "--readings", tmp_path / "rows.csv"
+    replaying = stack.enter_context(running("node", tmp_path / "hall.bin", *options, *rows))
+    fleet.aggregation.set_period(timedelta(days=1))
+    fleet.export_identity("roof", tmp_path / "slow.bin")
+    live = stack.enter_context(running("node", tmp_path / "slow.bin", *options))
+    print("heat=1\nheat=2", file=live.stdin, flush=True)
+    await_note(live, "line 2 is skipped: an earlier one still waits")
+    await_note(replaying, "line 2 is sealed")
+    await_note(replaying, "line 3 is sealed")
+    replaying.send_signal(signal.SIGTERM)
+    await_note(replaying, "samples that the station has not acknowledged")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -31,14 +31,20 @@ def samples_in_rows(rows: Iterable[Sample]) -> Iterator[Numbered]:
         yield row.line, [Reading(name, value) for name, value in row.values.items()]
 
 
-def serve(node: UdpNode, samples: Iterable[Numbered]) -> None:
-    """Until it is interrupted, or the node fails."""
-    threading.Thread(target=_feed, args=(node, samples), name="input", daemon=True).start()
+def serve(node: UdpNode, samples: Iterable[Numbered] = (), *, is_live: bool = False) -> None:
+    """Until it is interrupted, or the node fails.
+
+    A sample gets the time of the round that takes it, so live ones never queue behind another.
+    """
+    turn = threading.Semaphore()
+    feeding = node, samples, turn, is_live
+    threading.Thread(target=_feed, args=feeding, name="input", daemon=True).start()
     shown = Place()
     try:
         while True:
             match node.next_event():
                 case Taken(label):
+                    turn.release()
                     print_note(f"line {label} is {'signed' if node.web else 'sealed'}")
                 case Command() as command:
                     verb = f" with verb {command.verb}" if command.verb else ""
@@ -55,12 +61,18 @@ def serve(node: UdpNode, samples: Iterable[Numbered]) -> None:
             print_note(f"samples that the station has not acknowledged: {node.place.held}")
 
 
-def _feed(node: UdpNode, samples: Iterable[Numbered]) -> None:
+def _feed(
+    node: UdpNode, samples: Iterable[Numbered], turn: threading.Semaphore, is_live: bool
+) -> None:
     with suppress(InputError, OSError, ValueError):  # the node has stopped, as `serve` finds
         for number, readings in samples:
+            if not turn.acquire(blocking=not is_live):
+                print_note(f"line {number} is skipped: an earlier one still waits for its round")
+                continue
             try:
                 node.give(number, readings)
             except SampleError as error:
+                turn.release()
                 print_note(f"line {number} is skipped: {error}")
 
 

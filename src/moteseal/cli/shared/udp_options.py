@@ -70,7 +70,7 @@ class UdpOptions:
         if self.sink:
             with until_interrupted(), UdpNode(storage, link, None) as sink:
                 print(sink.address, sink.serial_path, sep="\n", flush=True)
-                serve(sink, ())
+                serve(sink)
             return
         folder, passphrase_file = fleet
         if folder is None:
@@ -81,4 +81,7 @@ class UdpOptions:
         with until_interrupted(), UdpNode(storage, link, setup, *serving) as mote:
             urls = (mote.web.coap_url, mote.web.http_url) if mote.web else ()
             print(mote.address, *urls, sep="\n", flush=True)
-            serve(mote, samples_in_rows(rows) if rows else samples_in_lines(sys.stdin.fileno()))
+            if rows is None:
+                serve(mote, samples_in_lines(sys.stdin.fileno()), is_live=True)
+            else:
+                serve(mote, samples_in_rows(rows))

@@ -21,15 +21,16 @@ from moteseal.gateway.carriers import open_carrier
 from moteseal.gateway.courier import Courier, usual_name
 from moteseal.gateway.folding import Folding
 from moteseal.gateway.parcels import Parcel, Parcels, route_of
+from moteseal.gateway.settling import Settler
 from moteseal.gateway.spool import OVERHEAD, Spool
 from moteseal.gateway.spools import Spooling, Spools
 from moteseal.gateway.station_key import StationKey
 from moteseal.mesh import wire
 from moteseal.support import defaults
 from moteseal.support.transport import check_url
-from moteseal.support.trouble import Trouble, log, one_line
+from moteseal.support.trouble import Trouble
 from moteseal.wire.broker import Broker
-from moteseal.wire.receipts import Outcome, Receipt, Route, Status, digest_of
+from moteseal.wire.receipts import Outcome, Receipt, Route
 from moteseal.wire.shipments import GatewayState, Item, Shipment, check_name
 from moteseal.wire.signed_receipts import point_of
 
@@ -40,7 +41,6 @@ _LEAST_ROOM = 900  # which leaves a shipment in one CoAP block
 _MAX_REQUESTS = 4096
 _REQUESTS_AT_ONCE = 32  # so that their replies fit a receipt
 _REQUEST_PATIENCE = 4.0  # about as long as its node waits
-_NOT_TAKEN = Status.REFUSED, Status.LATER
 
 
 def find_station(
@@ -84,10 +84,7 @@ class Uplink:
         self._name = check_name(name or usual_name(spooling.source))
         self._station = find_station(station) if isinstance(station, str) else station
         url = self._station if isinstance(self._station, str) else self._station.url
-        self._on_order, self._watchers = on_order, [on_receipt]
         self._trouble, self._reading = Trouble(url), Trouble("reading the spool")
-        self._delays = Trouble(f"{url} puts messages off")
-        self._held_for = ""
         self._requests: deque[tuple[bytes, float]] = deque(maxlen=_MAX_REQUESTS)
         self._flushes = 0
         self._room, self._pause, self._greet_at = _LEAST_ROOM, _FIRST_PAUSE, -math.inf
@@ -103,6 +100,8 @@ class Uplink:
             raise
         self._strays: list[Spool] = []
         self._parcels = Parcels(self._spools.own, folding, self._wake)
+        self._settler = Settler(self._parcels, url, on_order)
+        self.watch(on_receipt)
         self._loop = asyncio.new_event_loop()
         # Gateways that start together each get time to take their own spools.
         self._search_at = self._loop.time() + _FIRST_SEARCH_SECONDS
@@ -130,7 +129,7 @@ class Uplink:
         return len(ours)
 
     def watch(self, on_receipt: Callable[[bytes, Receipt], object]) -> None:
-        self._watchers.append(on_receipt)
+        self._settler.watchers.append(on_receipt)
 
     @property
     def obstacle(self) -> str | None:
@@ -208,7 +207,7 @@ class Uplink:
     async def _rest(self) -> None:
         """Meanwhile it shows the station that it is there, which must delay no message."""
         if self._parcels.due is None:
-            self._delays.clear()
+            self._settler.delays.clear()
             self._idle.set()
         self._stalled.set()
         with suppress(TimeoutError):
@@ -250,7 +249,7 @@ class Uplink:
             await self._hold_back(began)
         else:
             self._room = min(max(self._room, 2 * size), self._courier.carrier.room)
-            self._settle(list(zip(parcels, outcomes, strict=True)))
+            self._settler.settle(zip(parcels, outcomes, strict=True), self._loop.time())
 
     async def _hold_back(self, began: float) -> None:
         """At random, so that all gateways do not come back at once."""
@@ -287,54 +286,7 @@ class Uplink:
         items = [Item(Route.FRAMES, request) for request in requests]
         if items and (outcomes := await self._deliver(items, _REQUEST_PATIENCE)):
             for request, outcome in zip(requests, outcomes, strict=True):
-                if outcome.status in _NOT_TAKEN and not outcome.orders:
-                    log.warning("the station gave a node no reply: %s", one_line(outcome.reason))
-                for order in outcome.orders:
-                    if request[0] not in (wire.INQUIRY, wire.LOOKUP) or order[0] == wire.DOWN:
-                        _call_back(self._on_order, order)
-                self._tell(request, outcome)
-
-    def _settle(self, judged: list[tuple[Parcel, Outcome]]) -> None:
-        forgotten: dict[Spool, list[int]] = {}
-        spoiled, told = list[Parcel](), list[tuple[bytes, Outcome]]()
-        for parcel, outcome in judged:
-            if parcel.is_folded and outcome.status in _NOT_TAKEN:
-                # One bad report spoils a bundle, and only the station can tell which it is.
-                log.warning("sending a bundle's reports singly: %s", one_line(outcome.reason))
-                spoiled.append(parcel)
-                continue
-            self._log(parcel, outcome)
-            told += [(entry.message, outcome) for entry in parcel.entries]
-            if outcome.status in (Status.LATER, Status.BUSY):
-                self._parcels.put_off(parcel, self._loop.time())
-            else:
-                self._parcels.settled(parcel)
-                for entry in parcel.entries:
-                    forgotten.setdefault(entry.spool, []).append(entry.number)
-        for parcel in reversed(spoiled):
-            self._parcels.unfold(parcel)
-        for spool, numbers in forgotten.items():
-            with suppress(InputError):  # the spool has logged it
-                spool.forget(numbers)
-        for message, outcome in told:
-            self._tell(message, outcome)
-
-    def _log(self, parcel: Parcel, outcome: Outcome) -> None:
-        if not outcome.reason:  # as when very many of a shipment have one
-            return
-        reason = one_line(outcome.reason)
-        if outcome.status is Status.LATER and self._parcels.due is None and not parcel.is_repeat:
-            self._delays.note(reason)
-        elif outcome.status is Status.REFUSED:
-            log.warning("the station refused a message: %s", reason)
-        elif outcome.status is Status.HELD and reason != self._held_for:
-            log.warning("the station holds a message that it cannot check yet: %s", reason)
-            self._held_for = reason
-
-    def _tell(self, message: bytes, outcome: Outcome) -> None:
-        receipt = Receipt(digest_of(message), *outcome)
-        for watcher in self._watchers:
-            _call_back(watcher, message, receipt)
+                self._settler.reply(request, outcome)
 
     async def _await_stall(self) -> object:
         return self.obstacle or await self._stalled.wait()
@@ -354,10 +306,3 @@ class Uplink:
 
 def _is_request(message: bytes) -> bool:
     return message[0] in wire.REQUESTS
-
-
-def _call_back(callback: Callable[..., object], *arguments: object) -> None:
-    try:
-        callback(*arguments)
-    except Exception:
-        log.exception("a callback failed, and the uplink goes on")

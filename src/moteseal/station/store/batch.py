@@ -96,26 +96,10 @@ class Batch:
         values: Sequence[tuple[str, str, Value]],
         origin: tuple[str, int | None, int | None],
     ) -> int:
-        (when, whose, mark), (node, cluster), (source, round_, report) = dating, place, origin
+        (node, cluster), (source, round_, report) = place, origin
+        start, end = (dating.time, node, cluster), origin + dating[1:]
         for name, unit, value in values:
-            text, number, flag = _value_columns(value)
-            self._readings.append(
-                (
-                    when,
-                    node,
-                    cluster,
-                    name,
-                    unit,
-                    text,
-                    number,
-                    flag,
-                    source,
-                    round_,
-                    report,
-                    whose,
-                    mark,
-                )
-            )
+            self._readings.append((*start, name, unit, *_value_columns(value), *end))
         if self._outbox and values:
             time = EPOCH + timedelta(microseconds=dating.time)
             head = {

@@ -60,7 +60,8 @@ class AirNode(Emulator):
     def run(self, known: int, stop: int) -> list[tuple[int, bytes]]:
         """Gives the frames that it sent, with their starts."""
         self.send("".join([*self._orders, f"run {known} {stop}\n"]).encode())
-        self._orders, sent = [], []
+        self._orders.clear()
+        sent: list[tuple[int, bytes]] = []
         while True:
             kind, *fields = self._read_line().decode().split(" ")
             if kind == "wait":

@@ -12,7 +12,7 @@
 #define PORT_LONGEST_ALARM 250U
 
 /* The crystal takes 16,384 cycles to start, or less with other fuses. */
-#define PORT_WAKE_TICKS 2
+#define PORT_WAKE_TICKS 3
 
 #define PORT_INLINE static inline __attribute__((always_inline))
 

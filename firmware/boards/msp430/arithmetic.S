@@ -97,7 +97,7 @@ routine \name
     \first
     \second
 2:  dec.b r14
-    jc 1b
+    jge 1b /* not JC, since MSPSim gets the carry of a byte wrong */
     ret
 end_routine \name
 .endm

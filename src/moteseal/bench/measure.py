@@ -1,5 +1,6 @@
 """Runs one operation in a board's emulator."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import mean
@@ -80,7 +81,7 @@ def _flags(board: Board, operation: Operation, speed: int) -> list[str]:
 
 
 def run_trials(
-    board: Board, operation: Operation, speed: int, trials: int
+    board: Board, operation: Operation, speed: int, trials: int, settings: Sequence[str] = ()
 ) -> tuple[Image, list[Measurement]]:
     """Checks each result. The keys are random, but the same on every run."""
     table = operation.table(speed)
@@ -93,7 +94,7 @@ def run_trials(
     with open_monitor(
         board,
         keep,
-        flags=flags,
+        flags=[*flags, *settings],
         extra_sources=sources,
         profile=True,
         only_arithmetic=operation.only_arithmetic,

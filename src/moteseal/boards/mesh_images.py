@@ -36,6 +36,11 @@ def runs_mesh(board: Board) -> bool:
     return not board.emulated or board.ram_size >= _LEAST_RAM
 
 
+def is_squeezed(board: Board) -> bool:
+    """Its mote needs SQUEEZED, and has no room for commands even so."""
+    return board.emulated and board.flash_size < _AMPLE_FLASH
+
+
 def stack_reserved(board: Board, suite: Suite = DEFAULT_SUITE) -> int:
     if board.ram_size >= _AMPLE_RAM:
         return _AMPLE_STACK
@@ -57,6 +62,9 @@ def build_mote(
     _require_mesh(board)
     if master_key and master_key.curve != "p256":
         raise InputError(f"the mote takes no commands on {master_key.curve}")
+    if master_key and is_squeezed(board):
+        remedy = "give --no-commands" if sensors else "leave out --fleet"
+        raise TooLargeError(f"the {board.name} board has too little flash for commands; {remedy}")
     flags = [*_settings(board, suite), *([] if master_key else ["-DMOTE_NO_COMMANDS"])]
     if has_radio := bool(sensors) and motes.has_radio(board):
         board = motes.as_mote(board)
@@ -65,13 +73,12 @@ def build_mote(
         flags.append(f"-DMOTE_LATENCY_MS={latency_ms}")
     if board.emulated and board.ram_size < _AMPLE_RAM:
         flags += ["-DMOTESEAL_SMALL_STACK", "-DRECEIVE_RING_SIZE=128"]
-    is_squeezed = board.emulated and board.flash_size < _AMPLE_FLASH
-    if is_squeezed:
+    if squeezed := is_squeezed(board):
         flags += SQUEEZED if has_radio else (*SQUEEZED, "-DMOTESEAL_NO_SPILL")
     # The rig's tables are filled in afterwards, unless the linker would optimize for the blanks.
-    are_blank = board.emulated and not sensors and not is_squeezed
+    are_blank = board.emulated and not sensors and not squeezed
     devices = _devices(board, sensors)
-    for speed in range(1 if is_squeezed else board.default_speed, 0, -1):
+    for speed in range(1 if squeezed else board.default_speed, 0, -1):
         table_speed = min(speed, _MOST_TABLE_SPEED)
         shape = AGREEMENT_SHAPES[table_speed - 1]
         tables = {"moteseal_station_table": make_comb(station_key, *shape)}

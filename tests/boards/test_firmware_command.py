@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from moteseal.boards.air import Air
 from moteseal.boards.catalog import BOARDS
 from moteseal.boards.emulator import ANSWER_SECONDS, Emulator
 from moteseal.boards.image import read_image
@@ -69,19 +68,27 @@ def flashed(moteseal, tmp_path, board):
 
 
 @pytest.mark.emulated
-def test_a_micaz_finds_its_sink_on_the_air_and_has_128_bytes_to_spare(moteseal, tmp_path):
-    mote_image, sink_image = flashed(moteseal, tmp_path, MICAZ)
-    reader, uplinks = FrameReader(), []
-    with Air() as air:
-        sink = air.switch_on(sink_image, tmp_path / "nodes/hub.bin", [])
-        sink.on_line = lambda line: uplinks.extend(reader.feed(line))
-        air.switch_on(mote_image, tmp_path / "nodes/door.bin", [sink])
-        while not uplinks and air.now_s < 120:
-            air.run(air.now_s + 1)
+def test_a_micaz_finds_its_sink_on_the_air_and_has_128_bytes_to_spare(moteseal, tmp_path, capsys):
+    mote_image, _ = flashed(moteseal, tmp_path, MICAZ)
+    assert mote_image.static_ram + stack_reserved(MICAZ) + 128 <= MICAZ.ram_size
+    storages = "nodes/hub.bin nodes/door.bin"
+    for wrong, cause in ("sink.elf", "not the image of a mote"), ("sensors.c", "no whole ELF"):
+        assert moteseal(f"air {storages} --sink sink.elf --mote {wrong}") == 2
+        assert cause in capsys.readouterr().err
+    command = f"moteseal air {storages} --sink sink.elf --mote mote.elf --pcap air.pcap".split()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as air:
+        try:
+            with open(air.stdout.readline().strip(), "rb", buffering=0) as line:
+                reader, uplinks = FrameReader(), []
+                while not uplinks and select.select([line], [], [], 3 * ANSWER_SECONDS)[0]:
+                    uplinks += reader.feed(line.read(4096))
+        finally:
+            air.terminate()
+        assert b"the radio of door was on" in air.stderr.read()
     offer = wire.parse(uplinks[0].payload)
     assert isinstance(offer, wire.Offer)
     assert (uplinks[0].peer, offer.address) == (2, 1)
-    assert mote_image.static_ram + stack_reserved(MICAZ) + 128 <= MICAZ.ram_size
+    assert uplinks[0].payload[2:] in (tmp_path / "air.pcap").read_bytes()
 
 
 @pytest.mark.emulated
@@ -117,12 +124,13 @@ def test_the_three_formats_hold_one_image(moteseal, tmp_path, board, capsys):
         ("--board atmega328p --out a.hex", "needs 4 KB of RAM"),
         ("--board msp430 --out a.txt", ".hex, .bin, .elf"),
         ("--board msp430 --out a.hex --sink --sensors sensors.c", "a sink takes neither"),
+        ("--board msp430 --out a.hex", "for commands; give --no-commands"),
         ("--board cortex-m4 --out a.hex --channel 11", "board lacks"),
         ("--board msp430 --out a.hex --channel 27", "equal to 26"),
         ("--board msp430 --out a.hex --sensors none.c", "does not exist"),
         ("--board msp430 --out a.hex --curve secp160r1", "--insecure"),
     ],
-    ids=["native", "uno", "suffix", "sink", "radio", "channel", "sensors", "weak"],
+    ids=["native", "uno", "suffix", "sink", "commands", "radio", "channel", "sensors", "weak"],
 )
 def test_what_cannot_be_built_is_refused(moteseal, tmp_path, capsys, options, cause):
     assert moteseal(f"firmware {options}") == 2

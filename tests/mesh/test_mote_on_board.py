@@ -104,10 +104,12 @@ def keys_of(run):
 def test_a_mote_relays_seals_signs_spills_and_obeys(name, tmp_path):
     board = BOARDS[name]
     run = new_run(board).feed(12, nodes=[CHILD])
-    image = build_mote(board, *keys_of(run))
+    station, master = keys_of(run)
+    image = build_mote(board, station, None if name == "msp430" else master)
     run.until(1)
     mote = StandIn(run, EMULATED, lambda *how: Mote(image, *how), tmp_path / "storage")
-    commands = [b"open"] * (5 if name == "cortex-m0plus" else 1)  # where a signer earns a comb
+    # On the first a signer earns a comb, and the second has no room for commands.
+    commands = [b"open"] * {"cortex-m0plus": 5, "msp430": 0}.get(name, 1)
     for counter, command in enumerate(commands, 1):
         frame = build_command(run.fleet.command_keys.user, counter, EXPIRY, command)
         run.at(35 + 15 * counter, run.base.flood, frame)

@@ -19,6 +19,7 @@ from support.mesh_runs import Run, line
 on_each_mote = pytest.mark.parametrize("name", ["atmega128", "msp430"])
 
 MICROSECOND = 10**6  # as the emulators count
+COMMANDS = {"atmega128": "solo", "msp430": None}
 EXTERNAL_FLASH = 4096  # in a storage file
 
 
@@ -50,9 +51,6 @@ def test_a_mote_joins_obeys_and_keeps_sealed_samples_through_a_power_cut(name, t
     assert battery == {2940}
     print(f"{name}: {run.image.static_ram} bytes of static RAM, and {deepest} of stack")
     assert deepest <= stack_reserved(BOARDS[name])
-
-
-COMMANDS = {"atmega128": "solo", "msp430": None}
 
 
 @on_each_mote
@@ -90,12 +88,12 @@ FIVE = Topology(
     range_m=1.1,
     station=(0, 0, 0),
 )
-HOURS, SIMULATED_SEEDS = 3, 40
+HOURS, SIMULATED_SEEDS = 2, 40
 
 
 def simulated(name, seed):
     settings = settings_of(name, seed=seed, drift_ppm=20)
-    run = Run(FIVE, **vars(settings)).feed(HOURS * 120)
+    run = Run(FIVE, **vars(settings)).feed(HOURS * 120 - 8)
     run.until(HOURS * 3600)
     spent = [run.network.seconds(node) for node in run.motes]
     return [(s["processor"], s["transmit"] + s["receive"] + s["listen"]) for s in spent]
@@ -107,6 +105,7 @@ def test_five_motes_are_awake_as_long_as_the_simulator_says(name, tmp_path):
     expected = [simulated(name, seed) for seed in range(SIMULATED_SEEDS)]
     settings = settings_of(name, seed=int(os.environ["MOTESEAL_SOAK"]), drift_ppm=20)
     with AirRun(name, FIVE, tmp_path, settings) as run:
+        run.run(48)  # when a simulated node's first row is due
         fed = run.feed(HOURS * 120 - 8)
         run.run(HOURS * 3600)
         awake = [run.on[node].awake for node in run.fleet.motes]

@@ -19,6 +19,8 @@
 #include "../probe.h"
 #include "moteseal/wipe.h"
 
+#define SUPPLY_MILLIVOLTS 3000U /* of every emulated board */
+
 enum {
     RESUME,
     BYTES,
@@ -100,6 +102,7 @@ void devices_start(moteseal_board *board)
 void devices_show(moteseal_mote *mote, moteseal_status status)
 {
     shown = mote;
+    moteseal_mote_set_battery(mote, SUPPLY_MILLIVOLTS);
     begin_message(STATUS);
     probe_write((uint8_t)status);
     write_number(moteseal_mote_address(mote), 2);

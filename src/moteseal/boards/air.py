@@ -5,11 +5,15 @@ behind runs, so nothing depends on the host's speed, and time in which all sleep
 """
 
 import heapq
+import os
 import random
+import select
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from time import monotonic
 from typing import Self
 
 from moteseal.boards.emulator import Emulator, pad_storage
@@ -20,6 +24,8 @@ _SECOND = 10**12
 _BYTE = 32 * 10**6
 _TURNAROUND = 6 * _BYTE  # from a command to send, to the preamble
 _FRAMING = 6  # bytes of preamble and length
+_STEP_S = 0.02
+_LINE_BYTES = 200  # which a UART receives within a step
 _NEVER = 2**64 - 1
 _STORAGE_SIZE = 4096 + 2**20  # the processor's own, and then the external flash
 
@@ -148,3 +154,19 @@ class Air:
             self.on_frame(start / _SECOND, frame)
             for hearer in node.hearers:
                 hearer.hear(start, frame, self._chance.random() >= self._loss)
+
+
+def follow_host(air: Air, sink: AirNode, uart: int) -> None:
+    """Runs for ever, no faster than this computer's clock, with the sink's UART on a terminal."""
+
+    def tell_gateway(line: bytes) -> None:
+        with suppress(BlockingIOError):  # as on a wire, what nobody listens to is lost
+            os.write(uart, line)
+
+    sink.on_line = tell_gateway
+    began_s = monotonic() - air.now_s
+    while True:
+        early_s = max(0.0, began_s + air.now_s + _STEP_S - monotonic())
+        if select.select([uart], [], [], early_s)[0]:
+            air.write(sink, os.read(uart, _LINE_BYTES))
+        air.run(air.now_s + _STEP_S)

@@ -119,6 +119,17 @@ def pad_storage(path: Path, size: int) -> None:
         file.write(b"\xff" * (size - file.tell()))
 
 
+def open_terminal(resources: ExitStack) -> tuple[int, str]:
+    """A UART's end of a serial line, and the path of the other."""
+    # We keep both ends open, so that the line stays up while gateways come and go.
+    uart, terminal = os.openpty()
+    resources.callback(os.close, uart)
+    resources.callback(os.close, terminal)
+    tty.setraw(terminal)
+    os.set_blocking(uart, False)
+    return uart, os.ttyname(terminal)
+
+
 class Emulator(ProbeProcess):
     """An emulated board. Its storage lives in the given file, or is blank and thrown away."""
 
@@ -132,8 +143,7 @@ class Emulator(ProbeProcess):
             (scratch / "flash").write_bytes(image.flash)
             storage = storage or scratch / "storage"
             pad_storage(storage, board.storage_size)
-            self.serial_path = ""
-            uart = self._open_terminal(resources) if serial else -1
+            uart, self.serial_path = open_terminal(resources) if serial else (-1, "")
             arguments = (
                 *(board.name, board.clock_hz, scratch / "flash", image.flash_address),
                 *(image.stack_limit, storage, uart, int(profile)),
@@ -141,16 +151,6 @@ class Emulator(ProbeProcess):
             command = [str(part) for part in (_build_emulator(board.core), *arguments)]
             super().__init__(command, pass_fds=[uart] if serial else [])
             self._resources = resources.pop_all()
-
-    def _open_terminal(self, resources: ExitStack) -> int:
-        # We keep both ends open, so that the line stays up while gateways come and go.
-        uart, terminal = os.openpty()
-        resources.callback(os.close, uart)
-        resources.callback(os.close, terminal)
-        tty.setraw(terminal)
-        os.set_blocking(uart, False)
-        self.serial_path = os.ttyname(terminal)
-        return uart
 
     def close(self) -> None:
         super().close()

@@ -6,7 +6,6 @@ its computing takes no time on that clock. firmware/rig/mesh/devices.c has the f
 
 import os
 import struct
-import tty
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Self
 
-from moteseal.boards.emulator import Emulator, ProbeProcess
+from moteseal.boards.emulator import Emulator, ProbeProcess, open_terminal
 from moteseal.boards.image import Image
 from moteseal.boards.mesh_images import build_mote, build_sink
 from moteseal.boards.stored import MESH_FAILURES, require_started, stored_name
@@ -222,12 +221,7 @@ class Sink(MeshNode):
         super().__init__(image, storage, now_ms)
         self.uplinks = 0
         self._reader = FrameReader()
-        self._line, terminal = os.openpty()
-        self._resources.callback(os.close, self._line)
-        self._resources.callback(os.close, terminal)
-        tty.setraw(terminal)
-        os.set_blocking(self._line, False)
-        self.serial_path = os.ttyname(terminal)
+        self._line, self.serial_path = open_terminal(self._resources)
 
     def fileno(self) -> int:
         """Readable when the gateway has written."""

@@ -1,9 +1,15 @@
 """The two boards that have a radio, as their motes really wire and clock them."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from moteseal.boards.board import Board, Core
 from moteseal.boards.catalog import BOARDS
+from moteseal.errors import InputError
+
+if TYPE_CHECKING:
+    from moteseal.boards.image import Image
 
 DEFAULT_CHANNEL = 26  # the one that Wi-Fi disturbs least
 
@@ -45,3 +51,25 @@ def has_radio(board: Board) -> bool:
 def as_mote(board: Board) -> Board:
     """The board itself, if it has no radio."""
     return _BY_NAME.get(board.name, board)
+
+
+def read_mote_image(path: Path, *, is_sink: bool) -> "Image":
+    """An ELF file that `moteseal firmware` wrote for either."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
+    from moteseal.boards.image import read_image
+
+    try:
+        with path.open("rb") as file:
+            board = {"EM_AVR": MICAZ, "EM_MSP430": TELOSB}.get(ELFFile(file)["e_machine"])
+        image = read_image(board, path) if board else None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ELFError, AssertionError, ValueError):
+        raise InputError(f"{path} is no whole ELF file; give `moteseal firmware` a .elf") from None
+    if image is None:
+        raise InputError(f"{path} is for neither a MICAz nor a TelosB")
+    if any(symbol.name == "moteseal_station_table" for symbol in image.symbols) == is_sink:
+        raise InputError(f"{path} is not the image of a {'sink' if is_sink else 'mote'}")
+    return image

@@ -3,7 +3,7 @@
 import math
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from typer import Argument, Option
 
 from moteseal.cli.shared.fleet_options import open_fleet
-from moteseal.cli.shared.mesh_options import MeshPositions, MeshRange, read_points
+from moteseal.cli.shared.mesh_options import MeshPositions, MeshRange, points_of, read_points
 from moteseal.cli.shared.passphrases import AuthorityPassphraseFile
 from moteseal.cli.shared.printing import print_note
 from moteseal.cli.shared.servers import Port, show_log, until_interrupted
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from moteseal.keys import PublicKey
     from moteseal.mesh.site import Site
     from moteseal.mesh.site_watch import SiteFile
-    from moteseal.tables.positions import Point
 
 _POLL_MS = 100
 _QUIET_MS = 3000
@@ -77,7 +76,7 @@ def cluster(
     find_station(station)
     radio = Radio(math.inf if range_m is None else range_m, loss)
     if points := read_points(positions, range_m):
-        radio.require_connected(points := _points_of(storages, points))
+        radio.require_connected(points := points_of(storages, points))
     master = _master_key(fleet, passphrase_file, loaded) if fleet else None
     setup = Setup(chosen, master, _LATENCY, coap_port, follows_host=True)
     show_log()
@@ -95,15 +94,6 @@ def cluster(
         finally:
             if held := sum(mote.held for mote in mesh.motes.values()):
                 print_note(f"samples that the station has not acknowledged: {held}")
-
-
-def _points_of(storages: Sequence[Path], points: Mapping[str, "Point"]) -> dict[str, "Point"]:
-    from moteseal.boards.stored import stored_name
-
-    names = [stored_name(storage) for storage in storages]
-    if lacking := [name for name in names if name not in points]:
-        raise InputError(f"--positions has no node named {lacking[0]}")
-    return {name: points[name] for name in names}
 
 
 def _master_key(folder: Path, passphrase_file: Path | None, site: "Site") -> "PublicKey":

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from moteseal.cli import (
+    air,
     bench,
     bundle,
     cluster,
@@ -48,6 +49,7 @@ app.command()(fetch.fetch)
 app.command()(firmware.firmware)
 app.command()(node.node)
 app.command()(cluster.cluster)
+app.command()(air.air)
 app.command()(gateway.gateway)
 app.command()(signatures.sign)
 app.command()(signatures.verify)

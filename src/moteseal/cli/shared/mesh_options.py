@@ -1,6 +1,6 @@
 """Where the motes of an emulated mesh stand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,3 +32,12 @@ def read_points(path: Path | None, range_m: float | None) -> Mapping[str, "Point
     for note in notes:
         print_note(f"{path}: {note}")
     return points
+
+
+def points_of(storages: Sequence[Path], points: Mapping[str, "Point"]) -> dict[str, "Point"]:
+    from moteseal.boards.stored import stored_name
+
+    names = [stored_name(storage) for storage in storages]
+    if lacking := [name for name in names if name not in points]:
+        raise InputError(f"--positions has no node named {lacking[0]}")
+    return {name: points[name] for name in names}

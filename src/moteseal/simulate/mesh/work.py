@@ -1,6 +1,6 @@
 """What the simulator's units of work cost a mote, in time and in energy."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
 from moteseal.native import lib
@@ -13,8 +13,21 @@ _HASH_BLOCK = 64
 # A CC2420's regulator and crystal start in 0.6 and 0.86 ms, and it then draws 426 µA while idle.
 _START_S, _IDLE_A = 1.46e-3, 426e-6
 
-_POLL_CYCLES = 2000
-_ROUSING_CYCLES = 2600  # to wake, and to start and set up the radio
+
+class _Overheads(NamedTuple):
+    """What a processor does beside the work that is counted."""
+
+    poll_cycles: int = 2000
+    rousing_cycles: int = 2600  # for each start of the radio: its set-up, and the timer's wakes
+    boot_s: float = 0.0  # to tune the clock, and to find the spill
+
+
+# Fitted to the images on the emulated air. Boards without a radio have only the estimates above.
+_MEASURED = {"atmega128": _Overheads(3500, 11_000, 1.5), "msp430": _Overheads(5800, 3950, 0.6)}
+
+
+def _overheads(mote: Mote) -> _Overheads:
+    return _MEASURED.get(mote.board.name, _Overheads())
 
 
 def unit_seconds(costs: UnitCosts, mote: Mote, curve: str = "p256") -> list[float]:
@@ -32,7 +45,7 @@ def unit_seconds(costs: UnitCosts, mote: Mote, curve: str = "p256") -> list[floa
     for unit, operation in (*commands, (lib.MOTESEAL_SIM_LEDGER_SAVE, SAVE_LEDGER)):
         units[unit] = {operation: 1} if operation in costs.seconds else {}
     unit_s = [costs.of(units.get(unit, {})) for unit in range(lib.MOTESEAL_SIM_UNITS)]
-    unit_s[lib.MOTESEAL_SIM_POLL] = _POLL_CYCLES / mote.board.clock_hz
+    unit_s[lib.MOTESEAL_SIM_POLL] = _overheads(mote).poll_cycles / mote.board.clock_hz
     return unit_s
 
 
@@ -42,7 +55,8 @@ def seconds(settings: Settings, unit_s: list[float], tally: Any) -> dict[str, fl
     compute = sum(count * each for count, each in zip(tally.work, unit_s, strict=True))
     processor = compute + driving + receive + transmit
     if settings.sleeps:
-        processor += listen + tally.starts * _ROUSING_CYCLES / settings.mote.board.clock_hz
+        _, rousing_cycles, boot_s = _overheads(settings.mote)
+        processor += listen + boot_s + tally.starts * rousing_cycles / settings.mote.board.clock_hz
     return {
         "transmit": transmit,
         "receive": receive,

@@ -3,6 +3,7 @@
 import os
 import select
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -78,7 +79,7 @@ def test_a_micaz_finds_its_sink_on_the_air_and_has_128_bytes_to_spare(moteseal, 
     command = f"moteseal air {storages} --sink sink.elf --mote mote.elf --pcap air.pcap".split()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as air:
         try:
-            with open(air.stdout.readline().strip(), "rb", buffering=0) as line:
+            with Path(air.stdout.readline().decode().strip()).open("rb", buffering=0) as line:
                 reader, uplinks = FrameReader(), []
                 while not uplinks and select.select([line], [], [], 3 * ANSWER_SECONDS)[0]:
                     uplinks += reader.feed(line.read(4096))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -53,6 +54,7 @@ def air(
     reach_m, points = math.inf if range_m is None else range_m, dict.fromkeys(names, ORIGIN)
     if given := read_points(positions, range_m):
         Radio(reach_m).require_connected(points := points_of(storages, given))
+    chance = Random(0)
     with ExitStack() as stack:
         medium = stack.enter_context(Air(loss))
         if pcap:
@@ -62,7 +64,9 @@ def air(
         for index, (storage, point) in enumerate(zip(storages, points.values(), strict=True)):
             others = zip(medium.nodes, points.values(), strict=False)
             near = [node for node, other in others if math.dist(point, other) <= reach_m]
-            medium.switch_on(images[index > 0], storage, near)
+            # No two real motes start at one instant, or have equal crystals.
+            medium.switch_on(images[index > 0], storage, near, ppm=chance.randint(-20, 20))
+            medium.run(medium.now_s + chance.random() / 100)
         uart, path = open_terminal(stack)
         with until_interrupted():
             print(path, flush=True)

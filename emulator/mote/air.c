@@ -13,6 +13,7 @@
 
 #define CRYSTAL_HZ 32768
 #define MILLION 1000000
+#define MICROHERTZ_PERIOD ((wide)UINT64_C(1000000000000000000))
 #define BUFFER_SIZE 4096
 
 __extension__ typedef unsigned __int128 wide;
@@ -147,12 +148,12 @@ void air_sleep(uint64_t until, bool dozes)
 
 uint64_t crystal_count(void)
 {
-    return (uint64_t)((wide)(air_now - started) * crystal_microhertz / SECOND / MILLION);
+    return (uint64_t)((wide)(air_now - started) * crystal_microhertz / MICROHERTZ_PERIOD);
 }
 
 uint64_t crystal_time(uint64_t count)
 {
-    return started + 1 + (uint64_t)((wide)count * SECOND * MILLION / crystal_microhertz);
+    return started + 1 + (uint64_t)((wide)count * MICROHERTZ_PERIOD / crystal_microhertz);
 }
 
 void air_send(uint64_t start, const uint8_t *frame, size_t size)

@@ -28,7 +28,7 @@
 #define DIVIDER 8
 
 static uint16_t registers[2 * WORD_REGISTERS] = {[DCOCTL] = 0x60, [BCSCTL1] = XT2OFF | 4};
-static uint64_t cycle_time, cycles;
+static uint64_t cycle_time, cycles_run;
 static uint64_t compare_at = NEVER, next_byte = NEVER, spi_done_at = NEVER, reference_at = NEVER;
 static bool had_fifop;
 
@@ -148,7 +148,7 @@ uint16_t peripherals_read(uint16_t address)
         return (uint16_t)count_timer_a();
     case TBR:
         require(TBCTL, TIMER_FROM_SMCLK | DIVIDED_BY_8 | COUNT_ON);
-        return (uint16_t)(cycles / DIVIDER);
+        return (uint16_t)(cycles_run / DIVIDER);
     case SVSCTL:
         return SVSON | pin(air_millivolts < SUPERVISOR_MILLIVOLTS, SVSOP);
     default:
@@ -213,16 +213,16 @@ static void raise_flags(void)
 /* The flags rise only between instructions, so that none is lost to one that changes their
  * register.
  */
-void peripherals_advance(unsigned count)
+void peripherals_advance(unsigned cycles)
 {
-    cycles += count;
-    air_work(count * cycle_time);
+    cycles_run += cycles;
+    air_work(cycles * cycle_time);
     raise_flags();
 }
 
-void peripherals_await_flash(unsigned count)
+void peripherals_await_flash(unsigned cycles)
 {
-    peripherals_advance(count);
+    peripherals_advance(cycles);
 }
 
 static int request(void)

@@ -1,6 +1,7 @@
 /* The MICAz: an ATmega128 with a 32 kHz crystal on Timer 0, a CC2420 on its SPI bus, and an
  * AT45DB041 on pins of USART1, which cannot drive it. */
 #include <avr/sleep.h>
+#include <util/delay_basic.h>
 
 #include "../mote_port.h"
 
@@ -13,11 +14,13 @@
 
 void port_hold_radio(void)
 {
+    const uint8_t status = SREG;
+    cli(); /* or the second source could let the first go again */
     TIMSK &= (uint8_t)~_BV(OCIE0);
     if (PORT_IS_SINK) {
         EIMSK &= (uint8_t)~_BV(INT6);
     }
-    __asm__ volatile("" : : : "memory");
+    SREG = status;
 }
 
 void port_release_radio(void)
@@ -36,7 +39,7 @@ ISR(TIMER0_COMP_vect)
 {
     port_hold_radio();
     sei();
-    __builtin_avr_delay_cycles(CRYSTAL_PERIOD_CYCLES);
+    _delay_loop_1(CRYSTAL_PERIOD_CYCLES / 3);
     port_on_alarm();
     cli();
     port_release_radio();

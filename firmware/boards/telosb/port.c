@@ -21,11 +21,12 @@ void port_on_receive(void)
 
 void port_hold_radio(void)
 {
+    const uint16_t status = disable_interrupts(); /* or the second source could free the first */
     WORD(TACCTL0) &= (uint16_t)~CCIE;
     if (PORT_IS_SINK) {
         BYTE(P1IE) &= (uint8_t)~P1_RADIO_FIFOP;
     }
-    __asm__ volatile("" : : : "memory");
+    restore_interrupts(status);
 }
 
 void port_release_radio(void)

@@ -24,7 +24,7 @@ void sensors_sample(moteseal_mote *mote)
     probe_raise(PROBE_SEND);
     const uint8_t count = probe_read();
     const moteseal_carriage carriage = (moteseal_carriage)probe_read();
-    for (uint8_t i = 0; i < count * sizeof *values; i++) {
+    for (size_t i = 0; i < count * sizeof *values; i++) {
         ((uint8_t *)values)[i] = probe_read();
     }
     if (moteseal_mote_sample(mote, values, count, carriage) != MOTESEAL_OK) {

@@ -29,7 +29,7 @@ bool moteseal_spill_find(moteseal_mote *mote, const struct moteseal_spill_place 
 
     /* A torn erase may leave shorter runs of blank slots, and the gap may wrap. */
     unsigned longest = 0;
-    unsigned end = 0;
+    uint16_t oldest = 0;
     for (unsigned slot = 0, run = 0; slot < slots || (run > 0 && run < slots);) {
         const bool is_blank = place->is_blank(mote, slot_at(mote, slot));
         const unsigned step =
@@ -38,10 +38,10 @@ bool moteseal_spill_find(moteseal_mote *mote, const struct moteseal_spill_place 
         run = is_blank ? run + step : 0;
         if (run > longest) {
             longest = run;
-            end = slot;
+            oldest = (uint16_t)(slot % slots);
         }
     }
-    backlog->oldest_slot = (uint16_t)(end % slots);
+    backlog->oldest_slot = oldest;
     backlog->spilled = (uint16_t)(slots - longest);
     return true;
 }

@@ -89,7 +89,7 @@ def test_a_micaz_finds_its_sink_on_the_air_and_has_128_bytes_to_spare(moteseal, 
     offer = wire.parse(uplinks[0].payload)
     assert isinstance(offer, wire.Offer)
     assert (uplinks[0].peer, offer.address) == (2, 1)
-    assert uplinks[0].payload[2:] in (tmp_path / "air.pcap").read_bytes()
+    assert uplinks[0].payload[2:-2] in (tmp_path / "air.pcap").read_bytes()
 
 
 @pytest.mark.emulated

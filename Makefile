@@ -127,9 +127,9 @@ sanitize: build sanitized-build
 		LD_PRELOAD="$$(cc -print-file-name=libasan.so) $$(cc -print-file-name=libstdc++.so.6)" \
 		pytest -n $(WORKERS) -m '$(SANITIZED)'
 
-# Reboots, pulled cables and kills, for 2,000 readings. The value is the seed.
+# Reboots, pulled cables and kills, for 2,000 readings, and hours of motes. The value is the seed.
 soak: test-packages build
-	MOTESEAL_SOAK=1 pytest tests/station/test_soak.py -rP
+	MOTESEAL_SOAK=1 pytest tests/station/test_soak.py tests/mesh/test_motes_on_air.py -rP
 
 # Ten minutes of CPU for each target, and then the checks that are too slow for `make test`.
 fuzz: test-packages build

@@ -67,3 +67,8 @@ def test_a_restored_fleet_does_not_go_back_to_the_stolen_keys(fleet, another_mac
     assert not secrets_of(site) & secrets_of(stolen)
     assert site.edition_number >= recovered.edition_number
     assert evidence != "site" or secrets_of(site) == secrets_of(recovered)
+
+
+def test_the_site_may_lie_in_the_fleets_own_folder(fleet):
+    fleet.aggregation.export_site(fleet.directory / SITE)
+    assert fleet.aggregation.recover(fleet.directory / SITE) == load_site(fleet.directory / SITE)

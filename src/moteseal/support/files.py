@@ -7,6 +7,7 @@ import io
 import os
 import secrets
 import shutil
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OPEN_FILES = Path("/proc/self/fd")
 _PIECE_SIZE = 1 << 16
 _TOKEN_SIZE = 6
+
+_holdings: set[tuple[int, int, int]] = set()  # of `locked`: the thread, the device and the inode
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -97,16 +100,19 @@ def new_files(modes: Mapping[Path, int]) -> Iterator[dict[Path, Path]]:
 
 @contextmanager
 def locked(directory: Path) -> Iterator[None]:
-    """Waits for any other holder. The lock ends with the process, however that ends."""
+    """Waits for any other thread that holds it. It ends with the process, however that ends."""
     try:
         descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
         raise InputError(f"{directory}: {error.strerror}") from None
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with ExitStack() as stack:
+        stack.callback(os.close, descriptor)
+        status = os.fstat(descriptor)
+        if (holding := (threading.get_ident(), status.st_dev, status.st_ino)) not in _holdings:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            _holdings.add(holding)
+            stack.callback(_holdings.remove, holding)
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

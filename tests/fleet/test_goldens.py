@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from moteseal.command.terms import UNLIMITED
+from moteseal.command.terms import UNLIMITED, Limits, Target
 from moteseal.fleet import Fleet
 from moteseal.mesh.site import load_site
 from support.backups import PASSPHRASE
@@ -31,11 +31,17 @@ PROVISIONING = bytes.fromhex(
     "0101fcc40209e699979f26e80001feca81a261bdfd18cbc35c059d3813db"
     "00025530877b779df7152be899b3e5ed230955cad2f2"
 )
+RECOVERED_MEMBERSHIP = bytes.fromhex(
+    "0101cc3f00010002000027106ae4bbef9c145481b7d1ea69b206eb78e83ac39aefe3f5074c337ab1567add83"
+    "e6469edb43faf33e3aba02b2f839ca81ffffff60000001540000000000000001000000000000000000000000"
+    "000000000000000000000000000000000000000000000000000000000000000000000000fcc40209e699979f"
+    "26e800016b364662c10cb5b1c7ee12851333ae0a38a4a82aba507398"
+)
 
 
-def open_registry_1(folder, change=""):
+def open_registry(folder, version, change=""):
     with closing(sqlite3.connect(folder / "registry.sqlite")) as database:
-        database.executescript((HERE / "registry_1.sql").read_text() + change)
+        database.executescript((HERE / f"registry_{version}.sql").read_text() + change)
         key, certificate = database.execute("SELECT * FROM golden_authority").fetchone()
     (folder / "ca.key").write_text(key)
     (folder / "ca.pem").write_text(certificate)
@@ -44,7 +50,7 @@ def open_registry_1(folder, change=""):
 
 @pytest.fixture
 def registry_1(tmp_path):
-    with open_registry_1(tmp_path) as fleet:
+    with open_registry(tmp_path, 1) as fleet:
         yield fleet
 
 
@@ -76,6 +82,19 @@ def test_a_registry_of_version_1(registry_1):
     assert not registry_1.find("guest").exportable
 
 
+def test_a_registry_and_a_site_of_version_2_after_a_recovery(tmp_path):
+    exported = load_site(HERE / "recovered_site_2.json")
+    assert (exported.edition_number, exported.users[3]) == (1_798_719_074, "carol")
+    assert exported.edition.grants.keys() == exported.node_keys.keys() == {1, 4, 5, 6}
+    with open_registry(tmp_path, 2) as fleet:
+        site = fleet.aggregation.site()
+        assert (site, site.witness.key) == (exported, exported.witness.key)
+        assert fleet.aggregation.members() == {"a"}
+        assert fleet.provision("a").membership.image() == RECOVERED_MEMBERSHIP
+        assert fleet.users.rights() == {"general": 0, "valves": 1}
+        assert fleet.users.all()[2].limits == Limits(2, Target.cluster(1))
+
+
 def test_short_rounds_of_version_1_keep_their_times(tmp_path):
     """Counted from 1970, they are beyond those that a mote has."""
     origin, first = datetime(2026, 1, 1, tzinfo=UTC), 1_798_848_002
@@ -90,7 +109,7 @@ def test_short_rounds_of_version_1_keep_their_times(tmp_path):
         assert site.mesh_station().time_of(site.round_at(time_)) == time_
     rows = f"(1, 0, 1), ({first}, {origin.timestamp():.0f}, 10)"
     change = f"DELETE FROM schedules; INSERT INTO schedules VALUES {rows};"
-    with open_registry_1(tmp_path, change) as fleet:
+    with open_registry(tmp_path, 1, change) as fleet:
         assert fleet.aggregation.site().schedules == site.schedules
 
 

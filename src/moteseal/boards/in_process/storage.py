@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from moteseal.boards.catalog import Board
 from moteseal.native import ffi
@@ -13,20 +13,13 @@ ERASE_PAGE = "storage-erase-page"
 _BLANK = b"\xff"
 
 
-class _Change(NamedTuple):
-    offset: int
-    old: bytearray
-    op: str
-    times: int
-
-
 class Storage:
     """Outlives a node's reboots, and refuses what the chip could not do."""
 
     def __init__(self, board: Board, image: bytes = b"") -> None:
         self.contents = bytearray(image.ljust(board.storage_size, _BLANK))
         self._page_size = board.page_size
-        self._changes: list[_Change] = []
+        self._changes: list[tuple[str, int]] = []  # each operation, and how many times
         self._handle = ffi.new_handle(self)
         callbacks = {
             "read": _read,
@@ -43,19 +36,12 @@ class Storage:
         return bool(self._changes)
 
     def begin(self) -> None:
-        """Starts a step of the node's program: the changes before it are final."""
+        """Starts a step of the node's program."""
         self._changes.clear()
 
     def seconds(self, unit_seconds: Mapping[str, float]) -> float:
         """How long this step's changes take."""
-        return sum(unit_seconds[change.op] * change.times for change in self._changes)
-
-    def cut_power(self, early_s: float, unit_seconds: Mapping[str, float]) -> None:
-        """Undoes what would have been unfinished, that long before the end of this step."""
-        while self._changes and early_s > 0:
-            offset, old, op, times = self._changes.pop()
-            self.contents[offset : offset + len(old)] = old
-            early_s -= unit_seconds[op] * times
+        return sum(unit_seconds[op] * times for op, times in self._changes)
 
     def write(self, offset: int, data: bytes) -> bool:
         old = self.contents[offset : offset + len(data)]
@@ -73,7 +59,7 @@ class Storage:
         return True
 
     def _change(self, offset: int, data: bytes, op: str, times: int) -> None:
-        self._changes.append(_Change(offset, self.contents[offset : offset + len(data)], op, times))
+        self._changes.append((op, times))
         self.contents[offset : offset + len(data)] = data
 
 

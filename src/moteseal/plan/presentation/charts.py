@@ -96,7 +96,7 @@ class Map:
         circles.set(facecolor=colours, edgecolor="#3a4352", linewidth=0.6, zorder=3, gid=NODES)
         axes.add_collection(circles, autolim=False)
         for sink in self.sinks:
-            axes.plot(*sink, "s", ms=12, mfc="none", mec="#1560bd", mew=2, clip_on=False)
+            axes.plot(*sink, "s", ms=12, mfc="none", mec="#1560bd", mew=2, clip_on=False, zorder=4)
         return figure
 
     def heated(

@@ -90,18 +90,19 @@ def test_unnamed_weak_choices_come_once_and_only_where_they_can_work():
 
 
 def test_commands_cost_life_and_need_room():
-    radio = RadioSettings(duty_cycle=0.01)
-    quiet = planned(ECDSA, radio=radio, mote=MOTES["micaz"]).candidates[0]
-    plan = planned(
-        ECDSA, BLS, modes=("solo",), radio=radio, mote=MOTES["micaz"], commands=Commands(600)
-    )
-    best, *rest = plan.candidates
+    micaz = {"radio": RadioSettings(duty_cycle=0.01), "mote": MOTES["micaz"]}
+    commanded = {"modes": ("solo",), "commands": Commands(600)}
+    quiet, plan = planned(ECDSA, **micaz).candidates[0], planned(ECDSA, **micaz, **commanded)
+    (best,) = plan.candidates
     assert best.first_death_s.mean < 0.95 * quiet.first_death_s.mean
     assert best.services["commands"].delivery.mean == 1
     arrivals = [node.command_s for node in best.typical.nodes]
     assert arrivals == sorted(arrivals)
-    assert {candidate.ruled_out for candidate in rest} == {"does not fit the chip"}
     assert plan.diffusion.choices
+
+    unfit = planned(BLS, topology=topology.grid(1, 1), **commanded)
+    assert {candidate.ruled_out for candidate in unfit.candidates} == {"does not fit the chip"}
+    assert unfit.recommendation.reasons[0].endswith("or leave commands out.")
 
 
 def test_readings_for_the_station_alone_are_aggregated_with_no_scheme():

@@ -52,9 +52,12 @@ def test_aggregation_computes_with_the_radio_off(name, tmp_path):
     (tmp_path / "one.csv").write_text("node,time,heat\na,2024-05-01 00:00,21.5\n")
     files = ("--readings", tmp_path / "one.csv", "--out", tmp_path / "out")
     signed = result("simulate", "aggregate", *files, "--mote", name)["signed"]
-    speed = footprints()[MOTES[name].board.name, "mote", "ecdsa-p256"].speed
+    program = {"micaz": "mote", "telosb": "mote-no-commands"}[name]
+    image = footprints()[MOTES[name].board.name, program, "ecdsa-p256"]
     computing_w = 3 * MAKERS[name][1]
-    signing_j = computing_w * seconds(name, "ecdsa-p256-sign", speed)
+    signing_j = computing_w * seconds(name, "ecdsa-p256-sign", image.speed)
+    if image.cycles:
+        signing_j = computing_w * image.cycles["ecdsa-p256-sign"] / MAKERS[name][0]
     # Its envelope and its frames' codes add a little. The radio would add 175% or more.
     assert signing_j < signed["energy_by_state_j"]["active"] < 1.1 * signing_j
     one_second = {"compute": 1, "transmit": 0, "receive": 0}

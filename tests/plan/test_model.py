@@ -107,6 +107,19 @@ def test_another_scheme_and_bundles_are_charged_their_own_work_and_bytes():
     assert busy_s[2] - busy_s[1] == pytest.approx(costs.of({"bls-bls12-381-fold": 1}), rel=0.05)
 
 
+@pytest.mark.parametrize("name", MOTES)
+def test_schemes_are_charged_as_the_boards_image_runs_them(name):
+    scenario = replace(CHAIN, topology=topology.grid(1, 1), mote=MOTES[name])
+    run = carried(scenario)
+    ecdsa, schnorr = (
+        as_signed_by(Option(s, False, None, True, fit(MOTES[name].board, s, None)), scenario, run)
+        for s in (ECDSA, find_suite("schnorr"))
+    )
+    ecdsa_s, schnorr_s = (each.usages[0].seconds["compute"] for each in (ecdsa, schnorr))
+    assert ecdsa_s == pytest.approx(run.usages[0].seconds["compute"])
+    assert 0.7 * ecdsa_s < schnorr_s < ecdsa_s
+
+
 def test_a_death_moves_the_load_to_the_other_path():
     """In a square, node 3 reaches node 0 through 1 or 2. Relaying takes 3 W."""
     life = Life(topology.grid(2, 2), [1.0, 4.0, 1.0, 1.0], 100, Drain(None))

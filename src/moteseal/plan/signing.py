@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 
+from moteseal.bench.footprints import MOTE, NO_COMMANDS, footprints
 from moteseal.keys import DEFAULT_SUITE
 from moteseal.native import lib
 from moteseal.plan.collection import Carried
@@ -16,14 +17,14 @@ from moteseal.plan.options import Option
 from moteseal.plan.pace import Pace
 from moteseal.plan.scenario import Scenario
 from moteseal.simulate.costs import UnitCosts
+from moteseal.simulate.energy import Mote
 from moteseal.simulate.mesh.work import unit_seconds
 
 
 def as_signed_by(option: Option, scenario: Scenario, carried: Carried) -> Carried:
     hardware, suite = Hardware.of(scenario), option.suite or DEFAULT_SUITE
-    costs = UnitCosts.measured(hardware.mote, option.fit.speed)
-    signing = {f"{DEFAULT_SUITE.name}-sign": costs.of({f"{suite.name}-sign": 1})}
-    own_units = unit_seconds(costs.replacing(signing), hardware.mote)
+    costs = _costs(hardware.mote, option)
+    own_units = unit_seconds(costs, hardware.mote)
     units = list(zip(own_units, carried.unit_seconds, strict=True))
     made = [usage.work[lib.MOTESEAL_SIM_SIGNATURE] for usage in carried.usages]
     signed_bytes = sum(usage.work[lib.MOTESEAL_SIM_SIGNED_BYTE] for usage in carried.usages)
@@ -52,6 +53,18 @@ def as_signed_by(option: Option, scenario: Scenario, carried: Carried) -> Carrie
         arrivals[each.kind] = replace(own, bytes_on_air=own.bytes_on_air + more)
     total = carried.bytes_per_s + sum(extra)
     return replace(carried, usages=usages, bytes_per_s=total, arrivals=arrivals)
+
+
+def _costs(mote: Mote, option: Option) -> UnitCosts:
+    """With the option's signing in place of ECDSA's. Squeezing slows all schemes alike."""
+    programs = (MOTE, NO_COMMANDS) if option.command_mode else (NO_COMMANDS,)
+    images = (footprints()[mote.board.name, program, DEFAULT_SUITE.name] for program in programs)
+    image = next((each for each in images if each.speed), None)
+    costs, speed = UnitCosts.of_image(mote, image), image.speed if image else None
+    ecdsa, own = (f"{suite.name}-sign" for suite in (DEFAULT_SUITE, option.suite or DEFAULT_SUITE))
+    squeezing = costs.seconds[ecdsa] / UnitCosts.measured(mote, speed).seconds[ecdsa]
+    signing_s = UnitCosts.measured(mote, option.fit.speed or speed).of({own: squeezing})
+    return costs.replacing({ecdsa: signing_s})
 
 
 def _subtrees(parents: Sequence[int | None]) -> list[set[int]]:

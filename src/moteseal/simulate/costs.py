@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from moteseal.bench.footprints import Footprint
 from moteseal.bench.recorded import recorded
 from moteseal.boards.board import Board
 from moteseal.boards.in_process.storage import ERASE_PAGE, WRITE_BYTE
@@ -33,6 +34,13 @@ class UnitCosts:
         costs = usual | envelope | _recorded_at(board, speed or board.default_speed)
         seconds = {op: board.milliseconds(cost) / 1000 for op, cost in costs.items()}
         return cls({**seconds, WRITE_BYTE: mote.write_s, ERASE_PAGE: mote.erase_s})
+
+    @classmethod
+    def of_image(cls, mote: Mote, image: Footprint | None) -> Self:
+        """At the speed of that image of the mote, and with what squeezing it has slowed."""
+        costs = cls.measured(mote, image.speed if image else None)
+        cycles = image.cycles if image and image.cycles else {}
+        return costs.replacing({op: count / mote.board.clock_hz for op, count in cycles.items()})
 
     def replacing(self, seconds: Mapping[str, float]) -> Self:
         self.of(dict.fromkeys(seconds, 1))  # a misspelt name must not pass unnoticed

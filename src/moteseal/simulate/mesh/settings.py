@@ -53,10 +53,7 @@ class Settings:
         mote = mote.at_real_clock()
         board = mote.board
         images = (footprints()[board.name, p, DEFAULT_SUITE.name] for p in (MOTE, NO_COMMANDS))
-        image = next((each for each in images if each.speed), None)
-        costs = UnitCosts.measured(mote, image.speed if image else None)
-        if image and image.cycles:
-            costs = costs.replacing({op: n / board.clock_hz for op, n in image.cycles.items()})
+        costs = UnitCosts.of_image(mote, next((each for each in images if each.speed), None))
         settings = cls(mote, costs, storage_size=board.storage_size, page_size=board.page_size)
         if board.ram_size >= AMPLE_RAM:
             settings = replace(settings, queue_size=_AMPLE_QUEUE, backlog_size=_AMPLE_BACKLOG)

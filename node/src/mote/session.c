@@ -322,7 +322,7 @@ static void take_stored(moteseal_mote *mote, const uint8_t *stored)
     const bool vague = moteseal_clock_error_ms(clock, mote->mesh.now_ms) >
                        clock->period_ms / 16 + moteseal_mesh_trip_ms(&mote->mesh) / 2;
     const uint32_t idle_ms = moteseal_clock_rounds_ms(
-        clock, vague ? ROUNDS_VAGUE << 2 * mote->mesh.sleeps : ROUNDS_IDLE);
+        clock, (uint8_t)(vague ? ROUNDS_VAGUE << 2 * mote->mesh.sleeps : ROUNDS_IDLE));
     session->ask_ms = moteseal_mesh_after(&mote->mesh, idle_ms);
     session->expects = false;
     if (session->resends) {

@@ -80,8 +80,7 @@ def demonstrate_live(
             points, range_m = on_a_grid(list(workload.nodes.values()))
         plan = plan_mesh(workload, points, range_m, note)
         _show_notes(readings)
-    board = find_board(board_name or _DEFAULT_BOARD)
-    require_tools(board)
+    board = _choose_board(board_name)
     with mesh_fleet(plan, suite) as fleet:
         serve_mesh(fleet, board, plan, doors)
 

@@ -25,7 +25,7 @@ from moteseal.station.store.absences import PATIENCE
 from moteseal.station.trust import Trust
 
 _LEAST_ROUND_SECONDS = 2
-_NODES_A_SECOND = 10  # that one core can emulate with time to spare
+_NODES_A_SECOND = 5  # that one core can emulate with time to spare
 _SIGNED_EVERY = 10
 _POLL_MS = 200
 _TIMEOUT_SECONDS = 600
@@ -87,7 +87,8 @@ class _Crew:
         for job in plan.jobs:
             rows.setdefault(job.node, []).append({r.name: r.value for r in job.readings})
         self._rows = {
-            name: enumerate(cycle(own), start) for start, (name, own) in enumerate(rows.items())
+            name: enumerate(cycle(own), 1 + at % (_SIGNED_EVERY - 1))  # the first is sealed
+            for at, (name, own) in enumerate(rows.items())
         }
         self._off: set[str] = set()
 

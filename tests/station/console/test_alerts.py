@@ -3,6 +3,7 @@
 import json
 import logging
 from contextlib import ExitStack, closing
+from decimal import Decimal
 
 import pytest
 
@@ -85,6 +86,16 @@ def test_a_node_of_a_mesh_is_silent_after_ten_rounds_until_it_is_heard(farm, wat
     (alert,) = listed(farm, "alerts", nodes=["n1"])
     assert alert["time"] < alert["ended"]
     assert listed(farm, "alerts", nodes=["n2"]) == []
+
+
+def test_a_node_that_is_still_sending_its_backlog_is_not_silent(farm, watched):
+    farm.join(watched.worker, [1])
+    first, second = farm.aggregate([1]), farm.aggregate([1], {1: {"heat": Decimal(7)}})
+    watched.worker.take([first])
+    farm.round = 20
+    watched.worker.take([second])
+    assert (watched.news(), len(listed(farm, "absences", nodes=["n1"]))) == ([], 1)
+    assert watched.news(10) == ["began silent_node n1"]
 
 
 def test_a_station_that_was_down_listens_before_it_blames(farm, watched):

@@ -12,6 +12,7 @@ from moteseal.station.server import Doors, Server
 from moteseal.station.trust import Trust
 from support.browser import DESKTOP, PHONE, Browser
 from support.members import flipped, frame
+from support.nodes import PATIENCE
 from support.stations import MOTESEAL, wait_until
 from support.stored import insert
 from support.watching import ship, watch_of, webhook
@@ -149,7 +150,7 @@ def test_a_mote_of_the_demo_that_is_switched_off_raises_an_alert(browser, tmp_pa
             link = browser.one("#map [href$='/far']")
             link.send_keys("")
             print("off far", file=demo.stdin, flush=True)
-            wait_until(lambda: silences()[-1:] == [("began", "far")])
+            wait_until(lambda: silences()[-1:] == [("began", "far")], 4 * PATIENCE)
             wait_until(lambda: "far: silent" in browser.texts("#map title"))
             assert "Node far has been silent since" in browser.texts("#verdict")[0]
             assert browser.switch_to.active_element == link  # so the page was not loaded again

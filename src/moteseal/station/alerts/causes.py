@@ -48,6 +48,7 @@ class Survey:
     connection: sql.Connection
     now: datetime
     raised: Collection[Key]
+    period: timedelta
     low_millivolts: int
     authority_end: datetime | None
     crl_life: tuple[datetime, datetime] | None
@@ -63,7 +64,10 @@ class Survey:
 
     def _silences(self) -> _Found:
         on_mesh = nodes.c.synced.is_not(None)
+        absent: sql.ColumnElement[bool]
         absent = nodes.c.node.in_(sql.select(absences.c.node).where(absences.c.ended.is_(None)))
+        # One that is still sending its backlog is absent, but far from silent.
+        absent &= nodes.c.last_seen <= self._ago(PATIENCE * self.period)
         intervals = sql.func.nullif(nodes.c.samples - 1, 0, type_=sql.BigInteger)
         usual = (nodes.c.last_seen - nodes.c.first_seen) // intervals
         overdue = (nodes.c.last_seen < self._ago(LEAST_PATIENCE)) & (

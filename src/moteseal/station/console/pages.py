@@ -179,7 +179,9 @@ def command_page(engine: sql.Engine, request: Request) -> Filled:
         query = select_outcomes(replace(given.selection(), command=own.command))
     if not (found := records_in(list_commands(engine, own))):
         raise HTTPException(404, f"the station knows no command {own.command}")
-    query = query.where(*queries.among(schema.outcomes.c.standing, (standing,) if standing else ()))
+    if standing:
+        query = query.where(schema.outcomes.c.standing == standing)
+    query = query.order_by(None).order_by(*by_name(schema.outcomes.c.node))
     with reading(engine) as connection:
         part = _part(
             query,

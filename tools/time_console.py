@@ -4,6 +4,7 @@ python tools/time_console.py large
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -41,15 +42,22 @@ def measure(folder: Path) -> None:
             assert station.stdout
             _, url = station.stdout.readline(), station.stdout.readline().strip()
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                print(f"{'Seconds, of five runs':40} median slowest")
+                print(f"{'Seconds, of five runs':40} median slowest  mean CPU")
                 for path in _PATHS:
+                    before = _processor_seconds(station.pid)
                     seconds = sorted(_time(client, path) for _ in range(_RUNS))
-                    print(f"{path:40} {seconds[_RUNS // 2]:6.2f} {seconds[-1]:7.2f}", flush=True)
+                    spent = (_processor_seconds(station.pid) - before) / _RUNS
+                    print(f"{path:40} {seconds[_RUNS // 2]:6.2f} {seconds[-1]:7.2f} {spent:9.2f}")
                 _time(client, "/console/static/plotly.js")
             (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{station.pid}/status").read_text())
             print(f"Peak memory: {int(peak) * 1024 / 1e6:.0f} MB")
         finally:
             station.terminate()
+
+
+def _processor_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _time(client: httpx.Client, path: str) -> float:

@@ -66,6 +66,10 @@ def test_it_opens_whole_and_its_doubtful_times_are_marked(database_url, tmp_path
         for name, rows in tables.items():
             expected = sorted((tuple(row.values()) for row in rows), key=repr)
             assert not rows or farm.rows(name, " ".join(rows[0])) == expected
+        latest = {}
+        for reading in sorted(tables["readings"], key=lambda row: row["time"]):
+            latest[reading["node"]] = reading["time"]
+        assert dict(farm.rows("nodes", "node last_seen")) == latest
         assert set(farm.rows("readings", "report time_source time_flag")) == {
             (None, None, None),
             (1, "station", None),

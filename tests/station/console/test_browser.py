@@ -144,6 +144,9 @@ def test_a_mote_of_the_demo_that_is_switched_off_raises_an_alert(browser, tmp_pa
             url = demo.stdout.readline().strip()
             browser.get(f"{url}/series?node=far")
             wait_until(lambda: browser.refresh() or json.loads(browser.texts("pre")[0]))
+            browser.get(f"{url}/console/nodes")
+            assert browser.texts("[data-label=Battery]") == ["3.00 V"] * 3
+            assert browser.texts("[data-label=Parent]") == ["middle", "sink", "sink"]
             browser.get(f"{url}/console/commands")
             wait_until(lambda: browser.texts(".badge.acted") == ["3"])
             browser.get(url)

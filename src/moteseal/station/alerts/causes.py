@@ -148,9 +148,10 @@ class Survey:
         if self.crl_life and is_near(*self.crl_life, self.now):
             yield Kind.EXPIRING_KEY, "crl", f"The CRL {ending(self.crl_life[1], self.now)}."
         outlooks = schema.outlooks
-        query = sql.select(outlooks.c.certificate_end, nodes.c.node, sql.func.count().over())
+        order = outlooks.c.certificate_end, nodes.c.node
+        query = sql.select(*order, sql.func.count().over())
         query = query.where(nodes.c.node == outlooks.c.node, _IN_SERVICE)
-        query = query.where(ends_soon(outlooks.c.asked)).order_by(*query.selected_columns[:2])
+        query = query.where(ends_soon(outlooks.c.asked)).order_by(*order)
         if first := self.connection.execute(query.limit(1)).first():
             end, node, count = first
             when = ending(EPOCH + timedelta(microseconds=end), self.now)

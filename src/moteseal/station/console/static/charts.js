@@ -87,6 +87,7 @@ async function draw(card, steps) {
     paper_bgcolor: colour("card"),
     plot_bgcolor: colour("card"),
     hovermode: "x",
+    hoverlabel: { bgcolor: colour("card"), font: { color: colour("text") } },
     dragmode: canDrag && "zoom",
     xaxis: { ...axis, type: "date", tickangle: 0, nticks: Math.ceil(plot.clientWidth / 80) },
     yaxis: { ...axis, fixedrange: true },

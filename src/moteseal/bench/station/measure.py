@@ -1,5 +1,6 @@
 """Times `Ingest` alone and through each door, between bare signature checks for a yardstick."""
 
+import logging
 import os
 import resource
 import sys
@@ -29,6 +30,7 @@ from moteseal.station.messages import BATCH_SIZE, Message
 from moteseal.station.server import Doors, Server
 from moteseal.station.trust import Trust
 from moteseal.support.database import reading
+from moteseal.support.trouble import log
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import Status
 
@@ -188,6 +190,8 @@ def measure(
         trust = stack.enter_context(Trust(traffic.site, own / "keys", clock=traffic.now))
         run = _Run(traffic, Ingest(engine, traffic.site, trust, clock=traffic.now))
         run.store_all(rounds)
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)  # the clock leaps, which raises alerts
         door_rounds = min(rounds, -(-_DOOR_READINGS // nodes), _MOST_DOOR_ROUNDS)
         for door, broker in brokers.items():
             doors = Doors(broker=broker, worker="bench")

@@ -6,11 +6,9 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,8 +36,11 @@ _DOOR_READINGS, _MOST_DOOR_ROUNDS = 100_000, 5_000
 _MOST_ROUNDS = EPOCH_ROUNDS - 3 * _MOST_DOOR_ROUNDS
 _STATUS_ROUNDS = 14  # a mote asks after 11 to 16
 _BARE_CHECKS = 100  # after each batch
-_BACKLOG = 10_000  # messages that a gateway is given at a time
+_BARE_TIMES = 20  # as many, before and after each door
 _READINGS_TO_A_REPORT = 5  # through a door, so that both take about as long
+
+_Door = tuple[Server, Callable[[list[bytes]], set[Status]]]
+"""A station, and what sends it messages through a gateway."""
 
 
 @dataclass
@@ -113,7 +114,7 @@ class _Run:
                     raise RuntimeError(f"a message was not stored: {receipt}")
                 phase.stored.count += receipt.readings or 1
                 self._traffic.deliver(receipt.orders)
-            self._check_bare(phase)
+            self._check_bare(phase.bare)
 
     def store_all(self, rounds: int) -> None:
         traffic, tenth = self._traffic, max(rounds // 10, 1)
@@ -129,37 +130,39 @@ class _Run:
                 self.store("statuses", traffic.statuses())
         self.store("reports, late", traffic.reports())
 
-    def ship_all(
-        self, door: str, server: Server, ship: Callable[[list[bytes]], set[Status]], rounds: int
-    ) -> None:
-        """As a gateway's backlog. First the worker reads its ledgers, and the gateway starts."""
-        traffic = self._traffic
-        statuses = traffic.statuses()
-        server.desk.call(lambda ingest: ingest.take(statuses))
-        ship([])
+    def ship_all(self, name: str, door: AbstractContextManager[_Door], rounds: int) -> None:
+        """As a gateway's backlog. The bare checks come before and after, when no thread runs."""
+        traffic, oldest, bare = self._traffic, self._traffic.round + 1, Rate()
+        backlogs = {}
         for kind, make, times in (
             ("aggregates", traffic.aggregates, rounds),
             ("reports", traffic.reports, -(-rounds // _READINGS_TO_A_REPORT)),
         ):
-            before, payloads = traffic.readings, list[bytes]()
+            before, backlogs[kind] = traffic.readings, list[bytes]()
             for _ in range(times):
                 traffic.round += 1
-                payloads += [message.payload for message in make()]
-            phase = self.phases[f"{kind}, over {door}"] = Phase(Rate(traffic.readings - before))
-            for at in range(0, len(payloads), _BACKLOG):
-                self._check_bare(phase, times=10)
-                with phase.stored.timing():
-                    outcomes = ship(payloads[at : at + _BACKLOG])
-                    server.desk.call(Ingest.sum_up)
-                self._check_bare(phase, times=10)
+                backlogs[kind] += [message.payload for message in make()]
+            self.phases[f"{kind}, over {name}"] = Phase(Rate(traffic.readings - before), bare)
+        self._ingest.take(traffic.statuses(oldest))  # or the nodes would seem absent
+        self._check_bare(bare, times=_BARE_TIMES)
+        with door as (server, ship):
+            statuses = traffic.statuses(oldest)  # which have the new worker read its ledgers
+            server.desk.call(lambda ingest: ingest.take(statuses))
+            ship([])
+            for kind, backlog in backlogs.items():
+                with self.phases[f"{kind}, over {name}"].stored.timing():
+                    outcomes = ship(backlog)
+                    while server.desk.call(Ingest.sum_up):
+                        pass
                 if outcomes - {Status.STORED, Status.DUPLICATE}:
                     raise RuntimeError(f"a message was not stored: {outcomes}")
+        self._check_bare(bare, times=_BARE_TIMES)
 
-    def _check_bare(self, phase: Phase, times: int = 1) -> None:
-        with phase.bare.timing():
+    def _check_bare(self, bare: Rate, times: int = 1) -> None:
+        with bare.timing():
             for signature, text in self._signed * times:
                 self._key.verify(signature, text, self._algorithm)
-        phase.bare.count += len(self._signed) * times
+        bare.count += len(self._signed) * times
 
 
 def measure(
@@ -190,26 +193,29 @@ def measure(
         trust = stack.enter_context(Trust(traffic.site, own / "keys", clock=traffic.now))
         run = _Run(traffic, Ingest(engine, traffic.site, trust, clock=traffic.now))
         run.store_all(rounds)
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.ERROR)  # the clock leaps, which raises alerts
-        door_rounds = min(rounds, -(-_DOOR_READINGS // nodes), _MOST_DOOR_ROUNDS)
-        for door, broker in brokers.items():
+
+        @contextmanager
+        def door(broker: Broker | None) -> Iterator[_Door]:
             doors = Doors(broker=broker, worker="bench")
             with (
                 Server(engine, traffic.site, trust, doors, clock=traffic.now) as server,
                 gateway_process(other_cores) as gateway,
             ):
                 url = broker.url if broker else server.coap_url
-                ship = partial(_ship, gateway, url, own / door)
-                run.ship_all(door, server, ship, door_rounds)
+                yield (
+                    server,
+                    lambda sent: gateway.submit(deliver, url, own / "spool", sent).result(),
+                )
+
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)  # the clock leaps between the doors, which raises an alert
+        door_rounds = min(rounds, -(-_DOOR_READINGS // nodes), _MOST_DOOR_ROUNDS)
+        for name, broker in brokers.items():
+            run.ship_all(name, door(broker), door_rounds)
         _check_stored(engine, traffic)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_bytes = peak if sys.platform == "darwin" else peak * 1024
     return Result(nodes, traffic.readings, run.phases, peak_bytes / 1e6)
-
-
-def _ship(gateway: Executor, url: str, spool: Path, messages: list[bytes]) -> set[Status]:
-    return gateway.submit(deliver, url, spool, messages).result()
 
 
 def _check_stored(engine: sql.Engine, traffic: Traffic) -> None:

@@ -98,9 +98,9 @@ class Traffic:
             if body_of(reply)[0] == wire.ANSWER:
                 self._sensors[wire.route_of(reply)[-1]].take_answer(reply)
 
-    def statuses(self) -> list[Message]:
+    def statuses(self, oldest: int | None = None) -> list[Message]:
         sensors = self._sensors.values()
-        return self._shuffled(Route.FRAMES, (each.status(self.round) for each in sensors))
+        return self._shuffled(Route.FRAMES, (each.status(oldest or self.round) for each in sensors))
 
     def aggregates(self) -> list[Message]:
         sensors = self._sensors.values()

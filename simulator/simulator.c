@@ -178,8 +178,9 @@ static moteseal_sim_event act(moteseal_sim *sim, moteseal_sim_node *node)
     }
     moteseal_sim_set_timer(node, MOTESEAL_SIM_PROCESSOR, wake_us);
     sim_driver(sim)->after_poll(node);
-    return action->kind == MOTESEAL_UPLINK                    ? MOTESEAL_SIM_UPLINK
-           : action->kind == MOTESEAL_OBEY                    ? MOTESEAL_SIM_OBEYED
+    return action->kind == MOTESEAL_UPLINK ? MOTESEAL_SIM_UPLINK
+           : action->kind == MOTESEAL_OBEY || action->kind == MOTESEAL_OBEY_PIECE
+               ? MOTESEAL_SIM_OBEYED
            : action->kind == MOTESEAL_SEND && node->is_tapped ? MOTESEAL_SIM_TAPPED
                                                               : MOTESEAL_SIM_TIME_UP;
 }

@@ -175,7 +175,7 @@ typedef struct moteseal_sim {
 typedef enum moteseal_sim_event {
     MOTESEAL_SIM_TIME_UP,
     MOTESEAL_SIM_UPLINK, /* the subject's action has the message */
-    MOTESEAL_SIM_OBEYED, /* likewise, the command */
+    MOTESEAL_SIM_OBEYED, /* likewise, the command or a piece of it */
     MOTESEAL_SIM_TAPPED,
     MOTESEAL_SIM_AIRED,   /* the subject's frame has begun, or else its antenna's acknowledgement */
     MOTESEAL_SIM_STOPPED, /* its power or its storage failed, and it is off */

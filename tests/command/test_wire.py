@@ -5,8 +5,10 @@ import random
 import pytest
 
 from moteseal.command import wire
+from moteseal.command.keys import CommandKey
+from moteseal.command.terms import Limits, Target
 from moteseal.errors import InputError, NotAuthenticError
-from moteseal.keys import ibs
+from moteseal.keys import SecretKey, ibs
 from moteseal.native import ffi
 from support.commands import (
     LATER,
@@ -14,10 +16,14 @@ from support.commands import (
     NEVER,
     Fleet,
     Node,
+    answer,
     attestation,
+    bitmap_runs,
     link_key,
     provisioning,
 )
+from support.goldens import golden_bytes
+from support.motes import Storage
 from support.verifying import verify_frame
 
 pytestmark = pytest.mark.host_c
@@ -70,6 +76,73 @@ def test_frames_agree_with_the_model(curve):
         verify_frame(frame, b"other-site", table, curve)
     frame = wire.build_revocation(key_of(0, NEVER, fleet), 3, 99, [513, 2, 257, 2])
     assert frame == fleet.revocation(3, bytes([2, 255, 0, 1]), 99)
+
+
+@pytest.mark.parametrize("curve", ["p256", "secp160r1"])
+def test_addressed_frames_agree_with_the_model(curve):
+    fleet, rng = Fleet(curve), random.Random(1)
+    master = SecretKey.from_number(curve, 0xC0FFEE)
+    for size in (0, 16, 17, 39, 40, 64, 65, 128, 1000):
+        target, scope = (Target(rng.randrange(0xFFFF), rng.random() < 0.5) for _ in range(2))
+        limits, verb, payload = (
+            Limits(rng.getrandbits(16), scope),
+            rng.randrange(16),
+            rng.randbytes(size),
+        )
+        issued = ibs.issue(master, wire.identity(NETWORK_ID, 300, LATER, limits))
+        key = CommandKey(curve, issued.signer, issued.secret, limits)
+        message = wire.build_command(key, 7, 7 + 60, payload, target=target, verb=verb)
+        to, within = (("cluster", t.number) if t.is_cluster else t.number for t in (target, scope))
+        terms = {"signer": 300, "lifetime": 60, "verb": verb, "rights": limits.rights}
+        terms |= {"to": to, "scope": within}
+        is_long = size > {"p256": 16, "secp160r1": 39}[curve]
+        if is_long:
+            frame, chunks = fleet.long_command(payload, 7, **terms)
+        else:
+            frame, chunks = fleet.addressed(7, payload, **terms), []
+        assert (key.network_id, wire.frames_of(message, curve)) == (NETWORK_ID, [frame, *chunks])
+        parsed = wire.Command(300, LATER, 7, 67, payload, target, verb, limits, is_long)
+        assert wire.parse(message, curve) == parsed
+
+
+@pytest.mark.parametrize(
+    ("seconds", "lifetime"),
+    [(-5, 0), (32_767, 0x7FFF), (33_791, 0x8020), (10**9, 0xFFFE), (NEVER - 7, 0xFFFF)],
+)
+def test_a_lifetime_is_rounded_down(seconds, lifetime):
+    frame = wire.build_command(key_of(1, LATER), 7, 7 + seconds, b"open", verb=1)
+    assert frame == FLEET.addressed(7, lifetime=lifetime, verb=1)
+
+
+def test_a_long_revocation_agrees_with_the_model():
+    signers = range(1, 2032, 2)
+    message = wire.build_revocation(key_of(0, NEVER), 3, 99, signers)
+    frame, chunks = FLEET.long_revocation(3, bitmap_runs(signers), 99)
+    assert wire.frames_of(message) == [frame, *chunks]
+    assert wire.parse(message) == wire.Revocation(3, 99, tuple(signers))
+    with pytest.raises(InputError, match="not what its signer hashed"):
+        wire.parse(message[:-1] + b"?")
+
+
+def test_recorded_frames_and_a_ledger_of_version_3_still_work():
+    recorded = golden_bytes("commands_2.json")
+    assert [recorded["command"], recorded["chunk"]] == wire.frames_of(
+        wire.build_command(key_of(1, LATER), 9, NEVER, bytes(17), target=Target.cluster(7), verb=2)
+    )
+    assert recorded["provisioning"] == provisioning(1, [], cluster=7)
+    made = wire.Provisioning(NETWORK_ID, 1, link_key(1), cluster=7)
+    assert made.image() == recorded["provisioning"]
+    settings = {"image": made.image(), "answers": True, "takes_long": True, "verbs": 4}
+    node = Node(FLEET, storage=Storage(1920), **settings)
+    for name in ("revocation", "part 0", "part 1", "part 2", "part 3", "command", "chunk"):
+        assert node.hear(recorded[name]) == "ACCEPTED"
+    assert node.storage.cells[320:] == recorded["eeprom"][320:]
+    node = Node(FLEET, storage=Storage(1920, 0, recorded["eeprom"]), **settings)
+    assert node.last_answer() == answer(recorded["command"], to_group=True)
+    assert [node.hear(recorded["command"]), node.hear(FLEET.command(signer=30))] == [
+        "REPLAYED",
+        "REVOKED",
+    ]
 
 
 def test_lists_round_trip():

@@ -19,7 +19,6 @@ from moteseal.boards.stored import stored_key, stored_name
 from moteseal.certificates import parse_certificate
 from moteseal.command import wire
 from moteseal.errors import InputError, MotesealError
-from moteseal.gateway.chunks import Shelf
 from moteseal.keys import SUITES, PublicKey, pem
 from moteseal.keys.pairing import PAIRINGS
 from moteseal.keys.structures import read_public_key, read_secret_key
@@ -27,6 +26,7 @@ from moteseal.mesh import outcomes
 from moteseal.mesh import wire as mesh_wire
 from moteseal.mesh.gateway import Reassembly
 from moteseal.mesh.records import NodeRecord
+from moteseal.mesh.shelf import Shelf
 from moteseal.mesh.statements import open_statement
 from moteseal.native import curve_function, ffi, lib
 from moteseal.report import Batch, Report, Sign1, cbor, parse_payload, split_decimal

@@ -19,7 +19,8 @@ void line_put(void *context, uint8_t byte);
 /* A round has begun: measure, and call moteseal_mote_sample. */
 void sensors_sample(moteseal_mote *mote);
 
-/* Gets each MOTESEAL_OBEY. */
+/* Gets each MOTESEAL_OBEY and MOTESEAL_OBEY_PIECE. The node has checked only that the key holds the
+ * right `verb`, so do nothing that this right should not allow. */
 void actuator_act(const moteseal_action *command);
 
 #endif

@@ -5,9 +5,10 @@
  *   LINE    the bytes that it has written to the serial line
  *   WAIT    for how long (4), its parent (2), the samples it holds (2), whether it has a time (1)
  *   SAMPLE  nothing more
- *   OBEY    the signer (2), the counter (4) and the payload
+ *   OBEY    the signer (2), the counter (4), an offset (2) and the payload from there to its end
+ *   PIECE   likewise, but more is to come
  *
- * It stands still at first, and after each of the last three. The host gives the time (4), and:
+ * It stands still at first, and after WAIT, SAMPLE and OBEY. The host gives the time (4), and:
  *
  *   RESUME  nothing more. It ends a wait
  *   BYTES   a count (2), and that many bytes from the serial line. Only after a WAIT
@@ -32,7 +33,8 @@ enum {
     LINE,
     WAIT,
     SAMPLE,
-    OBEY
+    OBEY,
+    PIECE
 };
 
 static moteseal_mote *shown;
@@ -153,12 +155,15 @@ void sensors_sample(moteseal_mote *mote)
 
 void actuator_act(const moteseal_action *command)
 {
-    begin_message(OBEY);
+    begin_message(command->is_last ? OBEY : PIECE);
     write_number(command->signer, 2);
     write_number(command->counter, 4);
+    write_number(command->offset, 2);
     for (uint8_t i = 0; i < command->size; i++) {
         probe_write(command->bytes[i]);
     }
     probe_raise(PROBE_SEND);
-    stand_still();
+    if (command->is_last) {
+        stand_still();
+    }
 }

@@ -236,9 +236,9 @@ typedef struct moteseal_command_chain {
     uint16_t index;
     bool is_open;
     uint8_t wants;
+    uint8_t slowness; /* of a mote's link, by which its waits are doubled */
     uint8_t verb;
     uint8_t asked_for;
-    uint8_t served;
     uint8_t hash[16];
     uint8_t answer[MOTESEAL_COMMAND_ANSWER_SIZE];
 } moteseal_command_chain;

@@ -134,12 +134,11 @@ static uint8_t serve(const moteseal_step *step)
         !moteseal_step_fires(step, MOTESEAL_TIMER_CHUNK, SERVING_GAP_MS)) {
         return 0;
     }
-    /* In turn, so that wants for one chunk cannot starve the others. */
-    uint8_t index = self->chain.served;
+    /* The time says which is first in turn, so that wants for one cannot starve the others. */
+    uint8_t index = (uint8_t)((uint16_t)step->now->ms >> 11);
     do {
         index = (index + 1U) % MOTESEAL_LIST_PARTS;
     } while ((self->chain.asked_for >> index & 1) == 0);
-    self->chain.served = index;
     self->chain.asked_for ^= (uint8_t)(1U << index);
     return moteseal_list_chunk(self, index, step->action->bytes);
 }
@@ -149,7 +148,9 @@ MOTESEAL_SMALL uint8_t moteseal_chain_step(const moteseal_step *step)
     moteseal_commands *self = step->self;
     moteseal_command_chain *chain = &self->chain;
     const uint8_t doublings = chain->wants < MOST_WANTS ? chain->wants : MOST_WANTS;
-    const uint32_t gap = chain->wants == 0 ? 0 : (uint32_t)self->config->want_ms << (doublings - 1);
+    const uint32_t gap = chain->wants == 0
+                             ? 0
+                             : (uint32_t)self->config->want_ms << (doublings - 1 + chain->slowness);
     if (!chain->is_open || !moteseal_step_fires(step, MOTESEAL_TIMER_WANT, gap)) {
         return serve(step);
     }

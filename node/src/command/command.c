@@ -26,7 +26,7 @@ void moteseal_command_defaults(moteseal_command_config *config)
     config->report_ms = UINT32_C(600000);
     config->beacon_ms = UINT32_C(300000);
     config->alpha_ms = UINT32_C(20000);
-    config->want_ms = 8000;
+    config->want_ms = 4000;
     config->ahead_s = 300;
     config->verbs = 1;
 }

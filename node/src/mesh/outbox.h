@@ -6,9 +6,10 @@
 
 enum {
     QUEUED_READY,
-    QUEUED_HELD,    /* readings that wait for others */
-    QUEUED_SENDING, /* at most one */
-    QUEUED_PARTIAL, /* fragments from `peer`; the next has a counter that ends in `mark` */
+    QUEUED_HELD,      /* readings that wait for others */
+    QUEUED_SENDING,   /* at most one */
+    QUEUED_PARTIAL,   /* fragments from `peer`; the next has a counter that ends in `mark` */
+    QUEUED_UNRELAYED, /* a command that a sink has offered `mark` times */
 };
 
 /* All bytes, so that it may lie at any address. */

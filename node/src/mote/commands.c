@@ -9,6 +9,7 @@
 #include "outcomes.h"
 #include "parts.h"
 
+#define REPLY_MS 500U
 #define LONGEST_WAIT_MS (UINT32_C(1) << 30)
 
 static void read_time(const moteseal_mote *mote, moteseal_command_now *now)
@@ -40,7 +41,13 @@ static void take(moteseal_mote *mote, const uint8_t *frame, uint8_t size, uint16
     } else if (size >= BEACON_SUMMARY + MOTESEAL_COMMAND_SUMMARY_SIZE) {
         moteseal_command_compare(mote->commands, &frame[BEACON_SUMMARY]);
     }
-    mote->commands_ms = now.ms;
+    /* All neighbours hear a request together, and their replies would collide. */
+    if (frame[0] == MOTESEAL_FRAME_BEACON || frame[0] == MOTESEAL_FRAME_WANT) {
+        now.ms = moteseal_mesh_after_hops(&mote->mesh, REPLY_MS);
+    }
+    if (moteseal_is_before(now.ms, mote->commands_ms)) {
+        mote->commands_ms = now.ms;
+    }
 }
 
 MOTESEAL_OWN_FRAME static void tell_station(moteseal_mote *mote, const uint8_t *frame, uint8_t size)
@@ -84,6 +91,7 @@ static moteseal_status step(moteseal_mote *mote, moteseal_action *action)
     moteseal_command_action *next = &mote->out.command;
     moteseal_command_now now;
     read_time(mote, &now);
+    mote->commands->chain.slowness = mesh->slowness;
     status = moteseal_command_poll(mote->commands, &now, next);
     count_work(mote);
     if (next->wait_ms < mesh->wait_ms) {

@@ -7,14 +7,14 @@
 #include "../mesh/outbox.h"
 #include "../mesh/tree.h"
 #include "../store/membership.h"
+#include "flooding.h"
 #include "handshake.h"
 #include "moteseal/wipe.h"
 #include "parts.h"
 
 #define DEFAULT_LATENCY_MS UINT32_C(900000)
 #define LONGEST_SLEEP_MS (UINT32_C(1) << 30)
-#define SINK_PROOF_SIZE 7U     /* odd, which tells it from the path */
-#define COPIES_OF_A_COMMAND 3U /* nothing else repeats its first hop */
+#define SINK_PROOF_SIZE 7U /* odd, which tells it from the path */
 
 void moteseal_mote_defaults(moteseal_mote_config *config)
 {
@@ -59,11 +59,17 @@ moteseal_status moteseal_mote_join(moteseal_mote *mote, const moteseal_mote_conf
     return MOTESEAL_OK;
 }
 
+static moteseal_status step_sink(moteseal_mote *sink, moteseal_action *action);
+
 moteseal_status moteseal_sink_start(moteseal_mote *sink, const moteseal_mote_config *config,
                                     uint32_t now_ms)
 {
+    static const struct moteseal_service flooding = {.step = step_sink,
+                                                     .take = moteseal_flooding_hear};
     uint8_t membership[MOTESEAL_MEMBERSHIP_SIZE];
     const moteseal_status status = moteseal_mote_join(sink, config, now_ms, true, membership);
+    sink->services[SERVICE_COMMANDS] = &flooding;
+    sink->commands_ms = now_ms;
     moteseal_wipe(membership, sizeof membership);
     return status;
 }
@@ -195,15 +201,7 @@ moteseal_status moteseal_sink_take(moteseal_mote *sink, const uint8_t *message, 
     if (message[0] >= KIND_COMMANDS_END || size > MOTESEAL_COMMAND_FRAME_MAX) {
         return MOTESEAL_BAD_INPUT;
     }
-    moteseal_queue *queue = &sink->mesh.queue;
-    if (!moteseal_outbox_fits(queue, message[0],
-                              COPIES_OF_A_COMMAND * (size + sizeof(moteseal_queued)))) {
-        return MOTESEAL_NO_ROOM;
-    }
-    for (uint8_t copy = 0; copy < COPIES_OF_A_COMMAND; copy++) {
-        (void)moteseal_outbox_add(queue, MOTESEAL_EVERYONE, message, size);
-    }
-    return MOTESEAL_OK;
+    return moteseal_flooding_add(sink, message, size);
 }
 
 /* A sink makes no offer, so this is how the station learns that it is one, and has its keys. */
@@ -240,6 +238,13 @@ static void hand_over(moteseal_mote *sink, moteseal_action *action)
     }
 }
 
+static moteseal_status step_sink(moteseal_mote *sink, moteseal_action *action)
+{
+    moteseal_flooding_step(sink);
+    hand_over(sink, action);
+    return MOTESEAL_OK;
+}
+
 static moteseal_status give_frame(moteseal_mote *mote, moteseal_action *action)
 {
     const moteseal_status status = moteseal_hop_send(&mote->mesh, mote->out.frame, &action->size);
@@ -265,11 +270,9 @@ moteseal_status moteseal_mote_poll(moteseal_mote *mote, uint32_t now_ms, motesea
     moteseal_status status = give_frame(mote, action);
     if (status == MOTESEAL_OK && action->kind == MOTESEAL_SLEEP) {
         const uint16_t queued = mesh->queue.used;
-        if (mote->role != NULL) {
-            status = mote->role->step(mote, action);
-        } else {
-            hand_over(mote, action);
-        }
+        moteseal_stepper *step =
+            mote->role != NULL ? mote->role->step : mote->services[SERVICE_COMMANDS]->step;
+        status = step(mote, action);
         if (action->kind == MOTESEAL_SLEEP && mesh->queue.used <= queued) {
             action->wait_ms = mesh->wait_ms;
         }

@@ -38,7 +38,7 @@ __all__ = [
 
 EVERYONE = 0xFFFF
 
-_STATUS, _LINE, _WAIT, _SAMPLE, _OBEY = range(5)
+_STATUS, _LINE, _WAIT, _SAMPLE, _OBEY, _PIECE = range(6)
 _RESUME, _BYTES, _VALUES = range(3)
 NO_READING = -(2**31)
 
@@ -87,6 +87,7 @@ class MeshNode:
         self._storage = storage
         self._action: Action | None = None
         self._radio_sequence = 0
+        self._pieces = b""
         self._arrived = self._acknowledged = False
         with ExitStack() as resources:
             if image.board.emulated:
@@ -176,8 +177,12 @@ class MeshNode:
                 return send or Sleep(wait_ms)
             elif kind == _SAMPLE:
                 return Sample()
-            elif kind == _OBEY:
-                return Obey(int.from_bytes(body[:2]), int.from_bytes(body[2:6]), body[6:])
+            elif kind in (_OBEY, _PIECE):
+                signer, counter, offset = struct.unpack_from(">HIH", body)
+                payload = self._pieces[:offset] + body[8:]
+                if kind == _OBEY:
+                    return Obey(signer, counter, payload)
+                self._pieces = payload
             else:
                 self._take_status(body)
 

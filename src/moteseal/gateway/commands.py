@@ -27,6 +27,7 @@ NO_ADDRESS = 0xFFFF
 _REQUEST_ID_SIZE = 4
 _MAX_FAILURES = 8
 _ROOM_SECONDS = 0.1
+_MAX_FLOODS, _TURN_SECONDS, _FLOOD_SECONDS = 128, 4.0, 3600.0
 _ROUTES = {(aiocoap.POST, ("command",)), (aiocoap.GET, ("failures",)), (aiocoap.GET, ("station",))}
 
 
@@ -44,6 +45,7 @@ class CommandRoutes:
     def __init__(self, link: Link, sink: Sink) -> None:
         self._link, self._sink = link, sink
         self._turn = asyncio.Lock()  # the mote remembers one request ID
+        self._floods: dict[bytes, asyncio.Task[bool]] = {}
         self._failures: deque[bytes] = deque(maxlen=_MAX_FAILURES)
         link.listeners[Kind.RADIO] = self._hear
 
@@ -68,15 +70,35 @@ class CommandRoutes:
         is_kept = self._sink.shelf.take(frame)
         if frame[0] == chunks.CHUNK:
             return Verdict.FLOODED if is_kept else Verdict.NOTED
-        while True:
-            try:
-                await self._sink.give(frame)
-            except NoRoomError:
-                await asyncio.sleep(_ROOM_SECONDS)
-            else:
-                if tell_station := self._sink.questions.tell_station:
-                    tell_station(frame)
-                return Verdict.FLOODED
+        if frame not in self._floods:
+            if len(self._floods) >= _MAX_FLOODS:
+                return Verdict.BUSY
+            self._floods[frame] = asyncio.create_task(self._give_in_turn(frame))
+        # Waiting slows a run of commands to the mesh's pace, but the sender must not time out.
+        done, _ = await asyncio.wait([self._floods[frame]], timeout=_TURN_SECONDS)
+        if not all(task.result() for task in done):
+            raise FrameLostError
+        return Verdict.FLOODED
+
+    async def _give_in_turn(self, frame: bytes) -> bool:
+        try:
+            async with asyncio.timeout(_FLOOD_SECONDS), self._turn:
+                while not await self._offer(frame):
+                    await asyncio.sleep(_ROOM_SECONDS)
+        except (FrameLostError, TimeoutError):
+            return False
+        finally:
+            del self._floods[frame]
+        if tell_station := self._sink.questions.tell_station:
+            tell_station(frame)
+        return True
+
+    async def _offer(self, frame: bytes) -> bool:
+        try:
+            await self._sink.give(frame)
+        except NoRoomError:
+            return False
+        return True
 
     async def _post(self, frame: bytes) -> bytes:
         """Each attempt has the same request ID, so the mote repeats its verdict, not "replayed"."""

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from moteseal.gateway.chunks import WANT, Shelf
 from moteseal.gateway.link import (
     FrameLostError,
     Link,
@@ -16,6 +15,7 @@ from moteseal.gateway.link import (
     with_retries,
 )
 from moteseal.gateway.questions import Questions
+from moteseal.mesh.shelf import WANT, Shelf
 from moteseal.support.trouble import Trouble
 from moteseal.wire.frames import Frame, Kind
 

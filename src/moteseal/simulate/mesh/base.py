@@ -1,14 +1,16 @@
 """The gateways and the station behind a simulated mesh, with memory in place of a database."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from moteseal.command.wire import frames_of
 from moteseal.errors import InputError, NotAuthenticError
 from moteseal.mesh import wire
 from moteseal.mesh.findings import Fault, Findings, Gap, Reading
 from moteseal.mesh.gateway import Reassembly, Routes
 from moteseal.mesh.records import NodeRecord
+from moteseal.mesh.shelf import WANT, Shelf
 from moteseal.mesh.station import addresses_of
 from moteseal.native import lib
 from moteseal.report import Batch
@@ -39,6 +41,8 @@ class Base:
         self._is_up, self._spools = True, spool
         self._spool: list[tuple[int, bytes] | wire.Readings] = []
         self._reassembly, self._routes = Reassembly(), Routes()
+        self.shelf = Shelf()
+        self._floods: dict[int, deque[bytes]] = defaultdict(deque)
         network.on_uplink = self._carry
 
     @property
@@ -60,14 +64,30 @@ class Base:
             self._send(message)
         return message is not None
 
-    def flood(self, frame: bytes) -> None:
+    def flood(self, message: bytes) -> None:
+        frames = frames_of(message, self.network.settings.command_curve)
+        for frame in frames:
+            self.shelf.take(frame)
         for sink in self.network.fleet.sinks:
-            self._give(sink, frame)
+            self._floods[sink].append(frames[0])
+            if len(self._floods[sink]) == 1:
+                self._flood_in_turn(sink)
+
+    def _flood_in_turn(self, sink: int) -> None:
+        waiting = self._floods[sink]
+        while waiting and self.network.give(sink, waiting[0]) != lib.MOTESEAL_NO_ROOM:
+            waiting.popleft()
+        if waiting:
+            self.network.at(self.network.now_s + _RETRY_S, self._flood_in_turn, sink)
 
     def _carry(self, sink: int, content: bytes) -> None:
         self.network.at(self.network.now_s + _TRIP_S + self.delay_s(), self.receive, content)
 
     def receive(self, content: bytes) -> None:
+        if content[:1] == bytes([WANT]):
+            if reply := self.shelf.reply_to(content):
+                self._send(reply)
+            return
         try:
             message = wire.parse(content)
         except InputError:

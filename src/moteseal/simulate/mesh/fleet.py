@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from moteseal.aggregate.channels import Channel
+from moteseal.command.wire import Provisioning
 from moteseal.keys.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.mesh.membership import KEY_SIZE, Membership, channels_digest
 from moteseal.mesh.schedule import Schedule
@@ -61,20 +62,22 @@ class SimulatedFleet:
     def command_keys(self) -> Keys:
         return Keys(self.topology, "p256", 4, stream(self._settings.seed, "command keys"))
 
-    def export(self, index: int) -> bytes:
+    def export(self, index: int, provisioning: Provisioning | None = None) -> bytes:
         """An image of the node's storage, with its channels as they are now."""
         address, channels = address_of(index), self.channels.get(index, ())
         self._exported[channels_digest(channels)] = channels
         seed, generation = self._chance.randbytes(SEED_SIZE), self._generations[index]
         self._generations[index] += 1
-        identity = Identity(str(address), self.secrets[index].scalar, seed, generation)
+        identity = Identity(
+            str(address), self.secrets[index].scalar, seed, generation, provisioning
+        )
         node_key = self.node_keys.get(address, bytes(KEY_SIZE))
         membership = Membership(
             self._pan, address, self.network_key, self.schedule.period, node_key, channels
         )
         if self._settings.command_mode:
             membership = replace(membership, network_id=self.command_keys.network_id)
-        return membership.added_to(identity.storage_image(), self._settings.page_size)
+        return replace(identity, membership=membership).storage_image(self._settings.page_size)
 
     def station(self) -> MeshStation:
         return MeshStation(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from moteseal.command.terms import ALL_RIGHTS
 from moteseal.errors import InputError
 from moteseal.native import ffi, lib
 from moteseal.simulate.chance import stream
@@ -61,6 +62,7 @@ class Network:
         self.stops = 0  # nodes that lost their power within a write, and started again
         self._taps: dict[int, Callable[[int, bytes], bytes | None]] = {}
         self._agenda: list[tuple[int, int, Callable[[], object]]] = []
+        self._pieces: dict[int, bytes] = {}
         self._order = count()
         self._owned: list[Any] = []
         self._chance = stream(settings.seed, "mesh")
@@ -117,6 +119,7 @@ class Network:
         self.nodes[index].command_mode = mode()
         lib.moteseal_command_defaults(ffi.addressof(config))
         config.beacon_ms = 0  # as in the mote's image
+        config.verbs, config.takes_long = ALL_RIGHTS, True
         config.table, config.answers = self.fleet.command_keys.table, self.settings.answers
         config.queue = self._new("moteseal_command_slot[]", _COMMAND_SLOTS)
         config.cache = self._new("moteseal_command_key[]", _CACHED_KEYS)
@@ -275,7 +278,12 @@ class Network:
         if event == lib.MOTESEAL_SIM_UPLINK:
             self.on_uplink(index, content)
         elif event == lib.MOTESEAL_SIM_OBEYED:
-            self.on_obeyed(Obeyed(index, self.now_s, action.signer, action.counter, content))
+            if action.kind == lib.MOTESEAL_OBEY_PIECE:
+                content = self._pieces[index] = (
+                    self._pieces.get(index, b"")[: action.offset] + content
+                )
+            if action.is_last:
+                self.on_obeyed(Obeyed(index, self.now_s, action.signer, action.counter, content))
         elif (frame := self._taps[index](index, content)) is None:
             node.swallows = True
         else:

@@ -1,0 +1,95 @@
+#include "flooding.h"
+
+#include "../base/libc.h"
+#include "../mesh/outbox.h"
+#include "../mesh/timers.h"
+
+/* A neighbour's relay does not show that the others heard, so the first attempt has several. */
+#define FIRST_COPIES 3U
+
+/* A command that every neighbour refuses is never relayed, and gives way to others in between. */
+#define ATTEMPTS 8U
+#define ATTEMPTS_IN_A_ROW 2U
+
+/* A mote hears little while it verifies or repeats. With half this rest, a run of commands on the
+ * sleeping link overtakes one in a hundred somewhere. */
+#define RETRY_MS 4000U
+#define REST_MS 3000U
+
+#define MOST_WAITING 4U
+
+static moteseal_queued *find(const moteseal_queue *queue, const uint8_t *frame, size_t size)
+{
+    moteseal_queued *entry = NULL;
+    do {
+        entry = moteseal_outbox_next(queue, entry);
+    } while (entry != NULL && !(entry->state == QUEUED_UNRELAYED && entry->size == size &&
+                                memcmp(entry->message, frame, size) == 0));
+    return entry;
+}
+
+static bool keep(moteseal_queue *queue, const uint8_t *frame, size_t size, uint8_t attempts)
+{
+    moteseal_queued *entry = moteseal_outbox_add(queue, MOTESEAL_EVERYONE, frame, size);
+    if (entry != NULL) {
+        entry->state = QUEUED_UNRELAYED;
+        entry->mark = attempts;
+    }
+    return entry != NULL;
+}
+
+moteseal_status moteseal_flooding_add(moteseal_mote *sink, const uint8_t *frame, size_t size)
+{
+    moteseal_queue *queue = &sink->mesh.queue;
+    size_t waiting = 0;
+    for (moteseal_queued *entry = NULL; (entry = moteseal_outbox_next(queue, entry)) != NULL;) {
+        waiting += entry->state == QUEUED_UNRELAYED;
+    }
+    if (find(queue, frame, size) != NULL) {
+        return MOTESEAL_OK;
+    }
+    const bool fits = waiting < MOST_WAITING &&
+                      moteseal_outbox_fits(queue, frame[0], 3 * (size + sizeof(moteseal_queued)));
+    return fits && keep(queue, frame, size, 0) ? MOTESEAL_OK : MOTESEAL_NO_ROOM;
+}
+
+void moteseal_flooding_hear(moteseal_mote *sink, const uint8_t *frame, uint8_t size,
+                            uint16_t sender)
+{
+    (void)sender;
+    moteseal_queued *entry = find(&sink->mesh.queue, frame, size);
+    if (entry != NULL) {
+        moteseal_outbox_remove(&sink->mesh.queue, entry);
+        sink->commands_ms = moteseal_mesh_after_hops(&sink->mesh, REST_MS);
+    }
+}
+
+void moteseal_flooding_step(moteseal_mote *sink)
+{
+    moteseal_mesh *mesh = &sink->mesh;
+    moteseal_queued *entry = moteseal_outbox_find(&mesh->queue, QUEUED_UNRELAYED);
+    if (entry == NULL) {
+        if (!moteseal_is_before(mesh->now_ms, sink->commands_ms)) {
+            sink->commands_ms = mesh->now_ms; /* or a long rest would wrap it into the future */
+        }
+        return;
+    }
+    if (!moteseal_mesh_due(mesh, sink->commands_ms)) {
+        return;
+    }
+    uint8_t frame[MOTESEAL_COMMAND_FRAME_MAX];
+    const uint8_t size = entry->size;
+    const uint8_t attempts = ++entry->mark;
+    memcpy(frame, entry->message, size);
+    if (attempts % ATTEMPTS_IN_A_ROW == 0) {
+        moteseal_outbox_remove(&mesh->queue, entry);
+        if (attempts < ATTEMPTS) {
+            (void)keep(&mesh->queue, frame, size, attempts);
+        }
+    }
+    for (uint8_t copies = attempts == 1 ? FIRST_COPIES : 1; copies > 0; copies--) {
+        (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, frame, size);
+    }
+    sink->commands_ms = moteseal_mesh_after_hops(mesh, RETRY_MS);
+    mesh->wait_ms = 0;
+}

@@ -10,6 +10,7 @@ enum {
     QUEUED_SENDING,   /* at most one */
     QUEUED_PARTIAL,   /* fragments from `peer`; the next has a counter that ends in `mark` */
     QUEUED_UNRELAYED, /* a command that a sink has offered `mark` times */
+    QUEUED_RELAYED,   /* the end of one that it has heard relayed */
 };
 
 /* All bytes, so that it may lie at any address. */

@@ -18,50 +18,82 @@
 
 #define MOST_WAITING 4U
 
-static moteseal_queued *find(const moteseal_queue *queue, const uint8_t *frame, size_t size)
+/* Motes relay a command only once, so a sink must not wait to hear one that it is given again. */
+#define MOST_REMEMBERED 4U
+#define ENDING_SIZE 4U
+
+static moteseal_queued *find(const moteseal_queue *queue, uint8_t state, const uint8_t *bytes,
+                             size_t size)
 {
     moteseal_queued *entry = NULL;
     do {
         entry = moteseal_outbox_next(queue, entry);
-    } while (entry != NULL && !(entry->state == QUEUED_UNRELAYED && entry->size == size &&
-                                memcmp(entry->message, frame, size) == 0));
+    } while (entry != NULL && !(entry->state == state && entry->size == size &&
+                                memcmp(entry->message, bytes, size) == 0));
     return entry;
 }
 
-static bool keep(moteseal_queue *queue, const uint8_t *frame, size_t size, uint8_t attempts)
+static size_t count(const moteseal_queue *queue, uint8_t state)
 {
-    moteseal_queued *entry = moteseal_outbox_add(queue, MOTESEAL_EVERYONE, frame, size);
+    size_t found = 0;
+    for (moteseal_queued *entry = NULL; (entry = moteseal_outbox_next(queue, entry)) != NULL;) {
+        found += entry->state == state;
+    }
+    return found;
+}
+
+static void keep(moteseal_queue *queue, uint8_t state, const uint8_t *bytes, size_t size,
+                 uint8_t attempts)
+{
+    moteseal_queued *entry = moteseal_outbox_add(queue, MOTESEAL_EVERYONE, bytes, size);
     if (entry != NULL) {
-        entry->state = QUEUED_UNRELAYED;
+        entry->state = state;
         entry->mark = attempts;
     }
-    return entry != NULL;
+}
+
+/* The frame's kind, which the queue needs, and the end of its signature. */
+static void abridge(const uint8_t *frame, size_t size, uint8_t abridged[1 + ENDING_SIZE])
+{
+    const size_t taken = size < ENDING_SIZE ? size : ENDING_SIZE;
+    memset(abridged, frame[0], 1 + ENDING_SIZE);
+    memcpy(&abridged[1], &frame[size - taken], taken);
 }
 
 moteseal_status moteseal_flooding_add(moteseal_mote *sink, const uint8_t *frame, size_t size)
 {
     moteseal_queue *queue = &sink->mesh.queue;
-    size_t waiting = 0;
-    for (moteseal_queued *entry = NULL; (entry = moteseal_outbox_next(queue, entry)) != NULL;) {
-        waiting += entry->state == QUEUED_UNRELAYED;
-    }
-    if (find(queue, frame, size) != NULL) {
+    uint8_t abridged[1 + ENDING_SIZE];
+    if (find(queue, QUEUED_UNRELAYED, frame, size) != NULL) {
         return MOTESEAL_OK;
     }
-    const bool fits = waiting < MOST_WAITING &&
-                      moteseal_outbox_fits(queue, frame[0], 3 * (size + sizeof(moteseal_queued)));
-    return fits && keep(queue, frame, size, 0) ? MOTESEAL_OK : MOTESEAL_NO_ROOM;
+    if (count(queue, QUEUED_UNRELAYED) >= MOST_WAITING ||
+        !moteseal_outbox_fits(queue, frame[0], FIRST_COPIES * (size + sizeof(moteseal_queued)))) {
+        return MOTESEAL_NO_ROOM;
+    }
+    abridge(frame, size, abridged);
+    const bool is_known = find(queue, QUEUED_RELAYED, abridged, sizeof abridged) != NULL;
+    keep(queue, is_known ? QUEUED_READY : QUEUED_UNRELAYED, frame, size, 0);
+    return MOTESEAL_OK;
 }
 
 void moteseal_flooding_hear(moteseal_mote *sink, const uint8_t *frame, uint8_t size,
                             uint16_t sender)
 {
     (void)sender;
-    moteseal_queued *entry = find(&sink->mesh.queue, frame, size);
-    if (entry != NULL) {
-        moteseal_outbox_remove(&sink->mesh.queue, entry);
-        sink->commands_ms = moteseal_mesh_after_hops(&sink->mesh, REST_MS);
+    moteseal_queue *queue = &sink->mesh.queue;
+    moteseal_queued *entry = find(queue, QUEUED_UNRELAYED, frame, size);
+    if (entry == NULL) {
+        return;
     }
+    moteseal_outbox_remove(queue, entry);
+    if (count(queue, QUEUED_RELAYED) >= MOST_REMEMBERED) {
+        moteseal_outbox_remove(queue, moteseal_outbox_find(queue, QUEUED_RELAYED));
+    }
+    uint8_t abridged[1 + ENDING_SIZE];
+    abridge(frame, size, abridged);
+    keep(queue, QUEUED_RELAYED, abridged, sizeof abridged, 0);
+    sink->commands_ms = moteseal_mesh_after_hops(&sink->mesh, REST_MS);
 }
 
 void moteseal_flooding_step(moteseal_mote *sink)
@@ -84,7 +116,7 @@ void moteseal_flooding_step(moteseal_mote *sink)
     if (attempts % ATTEMPTS_IN_A_ROW == 0) {
         moteseal_outbox_remove(&mesh->queue, entry);
         if (attempts < ATTEMPTS) {
-            (void)keep(&mesh->queue, frame, size, attempts);
+            keep(&mesh->queue, QUEUED_UNRELAYED, frame, size, attempts);
         }
     }
     for (uint8_t copies = attempts == 1 ? FIRST_COPIES : 1; copies > 0; copies--) {

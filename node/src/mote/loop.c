@@ -109,7 +109,8 @@ static void relay_up(moteseal_mote *mote, uint8_t *message, uint8_t size)
     }
     if (message[0] == KIND_READINGS && mote->role != NULL) {
         mote->role->merge(mote, message, size);
-    } else if (message[0] == KIND_OUTCOME && mote->services[SERVICE_COMMANDS] != NULL) {
+    } else if (message[0] == KIND_OUTCOME && mote->role != NULL &&
+               mote->services[SERVICE_COMMANDS] != NULL) {
         mote->services[SERVICE_COMMANDS]->take(mote, message, size, MOTESEAL_EVERYONE);
     } else {
         (void)moteseal_outbox_add(&mesh->queue, MOTESEAL_EVERYONE, message, size);

@@ -157,6 +157,19 @@ def test_a_lost_outcome_is_recalled_for_its_sender_or_with_the_next_status(tmp_p
         assert [mesh.inquirer().outcomes(each).acted for each in frames[1:]] == [["n0", "n1"]] * 2
 
 
+@pytest.mark.parametrize("sender_waits", [True, False])
+def test_a_target_that_the_flood_missed_gets_the_command_by_its_route(tmp_path, sender_waits):
+    with Commanded(tmp_path, line(2)) as mesh:
+        mesh.network.tap(0, lambda _, frame: None if message_in(frame)[0] == 0x11 else frame)
+        now = int(mesh.now().timestamp())
+        frame = mesh.flood(build_command(mesh.alice, now, now + 3600, b"go"))
+        mesh.wait(30)
+        assert [each.node for each in mesh.network.obeyed] == [0]
+        if not sender_waits:
+            mesh.wait(70 * 30)
+        assert mesh.outcomes(frame, 60 * sender_waits).acted == ["n0", "n1"]
+
+
 def test_after_a_power_cut_at_any_write_the_outcome_is_true(tmp_path):
     with Commanded(tmp_path, line(1)) as mesh:
         node, seen = mesh.network.nodes[0], set()
@@ -164,9 +177,9 @@ def test_after_a_power_cut_at_any_write_the_outcome_is_true(tmp_path):
         before = node.writes
         mesh.outcomes(mesh.send())
         for write in range(1, node.writes - before + 1, 23):
-            node.writes_to_cut, obeyed = write, len(mesh.network.obeyed)
-            found = mesh.outcomes(mesh.send(), 40)
-            times = len(mesh.network.obeyed) - obeyed
+            node.writes_to_cut = write
+            found = mesh.outcomes(mesh.send(payload=b"%d" % write), 40)
+            times = sum(each.payload == b"%d" % write for each in mesh.network.obeyed)
             assert times == 1 if found.acted else times <= 1
             seen.add(tuple(found.refused.values()) or bool(found.acted))
         assert seen >= {True, ("it took the command, but lost power before it could finish",)}

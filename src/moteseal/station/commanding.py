@@ -1,14 +1,16 @@
 """The station's part in commands. It logs them, gathers their outcomes, and vouches for those.
 
 A node gives an outcome once. So the station recalls what it lacks: when the sender asks it to, and
-with the node's next status.
+with the node's next status. The flood may have missed that node, so the command goes along.
 """
 
 import random
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 
 import sqlalchemy as sql
 
@@ -28,6 +30,7 @@ PAGE_SIZE = 400  # nodes in one statement, which must fit a receipt
 _COMMANDS = (command_wire.COMMAND, command_wire.ADDRESSED)
 _KINDS = (*_COMMANDS, wire.OUTCOME, wire.INQUIRY, wire.LOOKUP)
 _RECALLS_AT_ONCE = 32
+_COPIES_AT_ONCE = 2  # since the flood may still be on its way
 _RECALLS_FOR_A_STATUS = 3  # as many as a node remembers
 _TIME_TO_ANSWER = timedelta(seconds=10)
 _ROUNDS_TO_RECALL = 100  # after a command's expiry; even an idle node sends a status by then
@@ -107,12 +110,19 @@ class Clerk:
         logged_by = to_microseconds(self._now - _TIME_TO_ANSWER)
         horizon = to_microseconds(self._now - _ROUNDS_TO_RECALL * self._site.period)
         recalled = Counter[str]()
-        for node, command in commands.unanswered(self._connection, places, logged_by, horizon):
-            recalled[node] += 1
-            if recalled[node] <= _RECALLS_FOR_A_STATUS:
-                at = places[node]
-                recall = statuses[at].reply(outcomes.recall(command))
-                receipts[at] = replace(receipts[at], orders=(*receipts[at].orders, recall))
+        for row in commands.unanswered(self._connection, places, logged_by, horizon):
+            recalled[row.node] += 1
+            if recalled[row.node] <= _RECALLS_FOR_A_STATUS:
+                at = places[row.node]
+                reply = statuses[at].reply
+                orders = reply(outcomes.recall(row.name)), *self._copy(row, reply)
+                receipts[at] = replace(receipts[at], orders=(*receipts[at].orders, *orders))
+
+    def _copy(self, command: sql.Row[Any], route: Callable[[bytes], bytes]) -> list[bytes]:
+        """None once it has expired, or if the route is too long for it."""
+        message = route(command.frame)
+        is_live = command.expiry > to_microseconds(self._now)
+        return [message] if is_live and len(message) <= wire.MESSAGE_MAX else []
 
     def _targets(self, target: Target) -> tuple[str, list[str]]:
         """How the log names them, and those that should answer. A sink takes no commands."""
@@ -146,14 +156,16 @@ class Clerk:
             if question.recalls:
                 silent = commands.silent_about(self._connection, entry.id)
                 some = random.sample(silent, min(len(silent), _RECALLS_AT_ONCE))
-                recalls = self._recalls(question.command, some)
+                recalls = self._recalls(entry, some)
         statement = self._site.witness.sign(asked.content, facts)
         return Receipt(Status.DUPLICATE, orders=(statement, *recalls))
 
-    def _recalls(self, command: bytes, nodes: list[str]) -> list[bytes]:
+    def _recalls(self, command: sql.Row[Any], nodes: list[str]) -> list[bytes]:
         addresses, paths = self._addresses(), members.paths_of(self._connection, nodes)
         known = paths.keys() & addresses
-        return [wire.down(addresses[n], paths[n], outcomes.recall(command)) for n in sorted(known)]
+        routes = [partial(wire.down, addresses[n], paths[n]) for n in nodes if n in known]
+        copies = (copy for route in routes[:_COPIES_AT_ONCE] for copy in self._copy(command, route))
+        return [*(route(outcomes.recall(command.name)) for route in routes), *copies]
 
     def _addresses(self) -> dict[str, int]:
         return {self._site.names[address]: address for address in self._node_keys}

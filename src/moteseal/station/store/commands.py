@@ -106,16 +106,16 @@ def silent_about(connection: sql.Connection, command: int) -> Sequence[str]:
 
 def unanswered(
     connection: sql.Connection, nodes: Collection[str], logged_by: int, expiring_after: int
-) -> list[tuple[str, bytes]]:
-    """Pairs of a node and a command's name, with the newest command first."""
+) -> Sequence[sql.Row[Any]]:
+    """A node, and a command's name, frame and expiry, with the newest command first."""
     recent = sql.select(commands.c.id).where(
         commands.c.expiry > expiring_after, commands.c.time <= logged_by
     )
     query = (
-        sql.select(outcomes.c.node, commands.c.name)
+        sql.select(outcomes.c.node, commands.c.name, commands.c.frame, commands.c.expiry)
         .join_from(outcomes, commands, outcomes.c.command == commands.c.id)
         .where(outcomes.c.command.in_(recent), outcomes.c.node.in_(nodes))
         .where(outcomes.c.standing == SILENT)
         .order_by(outcomes.c.command.desc())
     )
-    return [(row.node, row.name) for row in connection.execute(query)]
+    return connection.execute(query).all()

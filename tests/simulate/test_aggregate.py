@@ -109,6 +109,11 @@ def test_reboots_and_a_death_lose_values_in_gaps_but_never_change_or_double_one(
     assert (outcome.wrong, outcome.lost_unnoticed) == (0, 0)
 
 
+def test_a_load_beyond_the_sleeping_link_gets_radios_that_listen():
+    links = [run(field(4, 3), period_s=period_s).link for period_s in (2, 1)]
+    assert links == ["sleeping", "always-on"]
+
+
 def test_the_seed_decides_the_result():
     first, again, other = (run(field(4, 20), loss=0.2, seed=seed) for seed in (1, 1, 2))
     assert first == again != other

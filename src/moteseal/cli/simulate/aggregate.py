@@ -93,6 +93,7 @@ def aggregate(
     from moteseal.mesh.pcap import Capture
     from moteseal.native import lib
     from moteseal.simulate.aggregate import Scenario, output, simulate
+    from moteseal.simulate.aggregate.scenario import MOST_SAMPLES_PER_S, MOST_SLEEPERS
     from moteseal.simulate.energy import find_mote
     from moteseal.simulate.topology import square_grid
     from moteseal.support.files import PUBLIC_MODE, new_files
@@ -146,6 +147,11 @@ def aggregate(
 
     for note in (*data.notes, *outcome.notes):
         print_note(f"{readings}: {note}")
+    if outcome.link != "sleeping" and not always_on:
+        print_note(
+            f"the sleeping link serves {MOST_SLEEPERS} nodes and {MOST_SAMPLES_PER_S} samples a "
+            "second for each sink, so these radios always listen"
+        )
     if cut_off := outcome.nodes - outcome.reachable:
         print_note(
             f"at a range of {layout.range_m:g} m, {cut_off} of {outcome.nodes} nodes have no path "
@@ -185,7 +191,7 @@ def _summary(outcome: "Outcome", places: str, path: Path) -> str:
         "Recovered": f"{outcome.recovered:,} of {outcome.values:,} values, {outcome.wrong:,} wrong",
         "Missing": f"{outcome.unsampled:,} never sampled, {outcome.lost:,} lost, "
         f"{outcome.lost_unnoticed:,} of those outside the station's gaps",
-        "Duty cycle": f"{outcome.duty_cycle:.2%}",
+        "Duty cycle": f"{outcome.duty_cycle:.2%}, on the {outcome.link} link",
         "Written to": str(path),
     }
     costs = [["Simulated", "Values", "Frames", "Bytes on air", "Energy, J", "Busiest, J"]]

@@ -35,6 +35,7 @@ class Outcome:
     resolutions: dict[str, Decimal]
     events: dict[str, int]
     bytes_by_kind: dict[str, int]
+    link: str
     duty_cycle: float
     aggregated: Cost
     singly: Cost
@@ -102,6 +103,7 @@ def simulate(scenario: Scenario, on_air: Callable[[float, bytes], object] | None
             "absences": len(run.gaps()),
         },
         bytes_by_kind=network.bytes_by_kind(),
+        link="sleeping" if settings.sleeps else "always-on",
         duty_cycle=costs["aggregated"].duty_cycle,
         **costs,
     )

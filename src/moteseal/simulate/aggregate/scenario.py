@@ -12,6 +12,8 @@ from moteseal.simulate.mesh.settings import MOST_DRIFT_PPM, Settings
 from moteseal.simulate.topology import Topology
 from moteseal.tables.readings import Sample
 
+MOST_SLEEPERS, MOST_SAMPLES_PER_S = 200, 2  # for each sink
+
 _MOST_REBOOTS = 1_000_000
 _DAY_S = 86_400
 
@@ -62,11 +64,16 @@ class Scenario:
         if unplaced := {sample.node for sample in self.samples} - set(self.topology.names):
             raise InputError(f"node {min(unplaced)!r} has readings but no position")
 
+    def suits_sleepers(self, period_s: float) -> bool:
+        """Whether one sink on the sleeping link can serve these nodes."""
+        samples_per_s = len({sample.node for sample in self.samples}) / period_s
+        return len(self.topology.names) <= MOST_SLEEPERS and samples_per_s <= MOST_SAMPLES_PER_S
+
     def settings(self, period_s: float) -> Settings:
         settings = Settings.of_image(
             self.mote,
             period_s=round(period_s, 3),
-            sleeps=not self.always_on,
+            sleeps=not self.always_on and self.suits_sleepers(period_s),
             loss=self.loss,
             duplicates=self.duplicates,
             drift_ppm=self.drift_ppm,

@@ -108,6 +108,29 @@ def test_merging_saves_a_fifth_or_more():
     assert merged - idle <= 0.8 * (singly - idle)
 
 
+def test_periods_follow_the_published_rule():
+    run = sleepers(line(3))
+    run.until(10)
+    before = [node.radio.wake for node in run.network.nodes]
+    steps = {}
+    for step in range(12):
+        run.until(10.5 + step / 4)
+        for index, node in enumerate(run.network.nodes):
+            if node.radio.wake != before[index]:
+                steps[node.radio.address] = (node.radio.wake - before[index]) % 2**16
+                before[index] = node.radio.wake
+    assert steps == {1: 1010, 2: 1060, 3: 982, 4: 1032}
+
+
+def test_the_tree_keeps_still_while_the_station_is_down():
+    run = sleepers(grid(4, 4)).feed(200, first=20)
+    run.until(1800)
+    parents = run.parents()
+    run.base.stop()
+    run.until(1800 + 2 * HOUR)
+    assert run.parents() == parents
+
+
 def test_a_sender_waits_asleep_whichever_way_the_clocks_drift():
     """A train that waited awake would last half a second."""
     for sign in 1, -1:

@@ -231,6 +231,7 @@ def test_a_revoked_node_gets_nothing_stored_and_spoils_no_other():
     run = Run(line(3)).feed(30)
     run.until(200)
     del run.fleet.node_keys[3]
+    run.base.station = replace(run.base.station)  # it keeps a check of each key
     frames = record_frames(run, [1])
     run.until(2000)
     assert {node for node, _ in run.missing()} == {2}

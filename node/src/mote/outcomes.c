@@ -15,8 +15,8 @@ enum {
     TAG_AT = UP_BODY + NAME_SIZE,
     ENTRY_AT = TAG_AT + MESSAGE_TAG_SIZE,
     OUTCOME_AT = ENTRY_AT + ADDRESS_SIZE,
-    RESULT_AT,
-    REPORT_AT,
+    RESULT_AT = OUTCOME_AT + 1,
+    REPORT_AT = RESULT_AT + 1,
     ENTRY_SIZE = REPORT_AT - ENTRY_AT,
 };
 
@@ -51,7 +51,7 @@ static void merge(moteseal_mote *mote, const uint8_t *message, uint8_t size)
             entry->size + extra <= mesh->link.payload &&
             moteseal_outbox_grow(&mesh->queue, entry, extra)) {
             memcpy(&entry->message[entry->size - extra], &message[ENTRY_AT], extra);
-            for (uint8_t i = TAG_AT; i < ENTRY_AT; i++) {
+            for (size_t i = TAG_AT; i < ENTRY_AT; i++) {
                 entry->message[i] ^= message[i];
             }
             entry->message[UP_RANK] |= message[UP_RANK] & RANK_STRAYED;

@@ -3,7 +3,9 @@
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from random import Random
 
 import aiocoap
 import cbor2
@@ -11,10 +13,17 @@ import httpx
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from moteseal.client.outcomes import Inquirer, ThroughGateway
+from moteseal.command.wire import NEVER, build_command
+from moteseal.errors import UncheckedError
+from moteseal.fleet import Fleet
 from moteseal.gateway import Gateway
 from moteseal.gateway.sending import Verdict, fetch_failure_reports, send_frame
 from moteseal.gateway.uplink import Uplink
 from moteseal.mesh import wire
+from moteseal.station.schema import open_database
+from moteseal.station.server import Doors, Server
+from moteseal.station.trust import Trust
 from moteseal.wire.frames import Frame, Kind, LinkOutcome
 from moteseal.wire.receipts import Outcome, Receipt, Route, Status
 from moteseal.wire.shipments import Shipment
@@ -125,6 +134,24 @@ def test_a_status_follows_the_readings_before_it_and_its_reply_waits_for_room(ri
     rig.settle()
     wait_until(lambda: len(rig.posted) >= 4)
     assert list(dict.fromkeys(rig.posted[1:])) == [READINGS, unassigned, STATUS]
+
+
+def test_the_longest_statements_cross_from_a_real_station(idle, port, tmp_path):
+    with Fleet.create(tmp_path / "fleet") as fleet:
+        site, key = fleet.aggregation.site(), fleet.users.issue("alice")
+    names = {address: Random(address).randbytes(16).hex() for address in range(1, 901)}
+    site = replace(site, names=names, node_keys=dict.fromkeys(names, bytes(16)))
+    frame, engine = build_command(key, 1, NEVER, b"go"), open_database(tmp_path / "station.db")
+    with Trust(site, None) as trust, Server(engine, site, trust, Doors(coap_port=port)):
+        idle.start()
+        verdict = idle.pool.submit(send_frame, idle.gateway.coap_url, frame, timeout=PATIENCE)
+        assert (idle.down(), verdict.result()) == (frame, Verdict.FLOODED)
+        with ThroughGateway(idle.gateway.coap_url, PATIENCE) as ask:
+            found = Inquirer(ask, site.ca).await_outcomes(frame, 0)
+            assert found.silent == sorted(names.values())
+            with pytest.raises(UncheckedError, match="not a question"):
+                ask(STATUS)
+    engine.dispose()
 
 
 def test_neither_a_replay_nor_a_forgery_stays_the_latest_report(rig):

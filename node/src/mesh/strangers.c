@@ -5,7 +5,8 @@
 #include "messages.h"
 #include "outbox.h"
 
-#define TICK_BITS 6 /* so that 16 reports fit the interval between two beacons */
+#define TICK_BITS 6         /* so that 16 reports fit the interval between two beacons */
+#define SLEEPING_TICKS 768U /* more reports would only crowd out the grants */
 
 uint8_t moteseal_stranger_hear(moteseal_mesh *mesh, const moteseal_fragment *fragment,
                                uint8_t *message)
@@ -15,7 +16,8 @@ uint8_t moteseal_stranger_hear(moteseal_mesh *mesh, const moteseal_fragment *fra
         return fragment->size;
     }
     const uint16_t tick = (uint16_t)(mesh->now_ms >> TICK_BITS);
-    if ((uint16_t)(tick - mesh->stranger_tick) >> mesh->tree.doublings == 0) {
+    const uint16_t ticks = (uint16_t)(tick - mesh->stranger_tick);
+    if (ticks >> mesh->tree.doublings == 0 || (mesh->sleeps && ticks < SLEEPING_TICKS)) {
         return 0;
     }
     mesh->stranger_tick = tick;

@@ -19,8 +19,6 @@ from moteseal.simulate.topology import address_of
 
 SETTLING_S = 3000.0  # after joining, in which beacons grow rare
 LEAD_S = 15.0  # that attackers have before the command
-RESEND_S = 10.0
-MOST_SENDS = 10
 REBOOT_WITHIN_S = 10.0  # of a neighbour's first sending the command
 AFTERMATH_S = 30.0  # for repeats, replays and forgeries, once all have the command
 PATIENCE_S, SLEEPING_PATIENCE_S = 300.0, 900.0  # without news, while some still lack it
@@ -80,7 +78,8 @@ class _Flood:
         mesh.run(mesh.now_s + LEAD_S)
         self.started_s = self.ended_s = self.news_s = mesh.now_s
         self.at_start = self.at_end = self._usages()
-        self._send(MOST_SENDS)
+        for frame in self.mode.command:
+            mesh.base.flood(frame)
         while mesh.now_s < self.news_s + self._patience_s:
             mesh.run(mesh.now_s + 1)
             self._end()
@@ -96,13 +95,6 @@ class _Flood:
 
     def _usages(self) -> dict[int, Usage]:
         return {node: Usage.of(self.mesh, node) for node in self.honest}
-
-    def _send(self, tries: int) -> None:
-        """The user sends again until a node that a sink hears has obeyed."""
-        if tries and self.delivered.keys().isdisjoint(self.settings.topology.first_hop):
-            for frame in self.mode.command:
-                self.mesh.base.flood(frame)
-            self.mesh.at(self.mesh.now_s + RESEND_S * self.mesh.slowness, self._send, tries - 1)
 
     def _spread(self, until_s: float) -> None:
         self.spread_s = max(self.spread_s, until_s)

@@ -99,6 +99,7 @@ def simulated(name, seed):
     return [(s["processor"], s["transmit"] + s["receive"] + s["listen"]) for s in spent]
 
 
+@pytest.mark.timeout(3600)
 @pytest.mark.skipif("MOTESEAL_SOAK" not in os.environ, reason="run by `make soak`")
 @on_each_mote
 def test_five_motes_are_awake_as_long_as_the_simulator_says(name, tmp_path):

@@ -201,16 +201,16 @@ def test_the_pool_and_the_deepest_stack_fit_the_ram(board, tmp_path):
 
 
 @on("atmega128")
-@pytest.mark.parametrize(("millifarads", "fills"), [(200, False), (300, True)])
+@pytest.mark.parametrize(("millifarads", "fills"), [(110, False), (130, True)])
 def test_a_mote_finds_its_stored_energy_from_its_voltage(board, tmp_path, millifarads, fills):
-    """From 3 V down to 2.7 V, these hold 0.17 and 0.26 J. Filling starts at 0.2."""
+    """From 3 V down to 2.7 V, these hold 94 and 111 mJ. The reserve and a step take 102."""
     flags = [WITH_COUPONS, NO_NOISE, f"-DSENSOR_STORE_MILLIFARADS={millifarads}"]
     image, storage = build_program(board, "sensor_node", flags=flags), provision(tmp_path)
     with Emulator(image, storage, serial=True) as emulator:
         sensors = Sensors(emulator, board, storage)
-        plain = sensors.sense(ROW, TIME)
-        costs = (sensors.sense(ROW, TIME) for _ in range(12))
-        assert any(8 * cost < plain for cost in costs) == fills
+        sensors.sense(ROW, TIME)
+        # The plenty that this reports lasts until the next reading, and a pool takes two seconds.
+        assert (sensors.rest().coupons == POOLS[board.name]) == fills
 
 
 @on("atmega328p")

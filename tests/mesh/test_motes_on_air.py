@@ -7,7 +7,8 @@ import pytest
 
 from moteseal.boards.air import Air
 from moteseal.boards.catalog import BOARDS
-from moteseal.boards.mesh_images import build_sink, stack_reserved
+from moteseal.boards.mesh_images import RADIO_STACK, build_sink, stack_reserved
+from moteseal.boards.mote import Carriage
 from moteseal.command.wire import build_command
 from moteseal.mesh import wire
 from moteseal.simulate.command.keys import EXPIRY
@@ -30,7 +31,7 @@ def test_a_mote_joins_obeys_and_keeps_sealed_samples_through_a_power_cut(name, t
         statuses, carry = [], run.on_uplink
         run.on_uplink = lambda *message: (statuses.append(wire.parse(message[1])), carry(*message))
         run.run(40)
-        fed = run.feed(30)
+        fed = sorted(run.feed(29) + run.feed(1, Carriage.ALARM))
         if settings.command_mode:
             run.base.flood(build_command(run.fleet.command_keys.user, 1, EXPIRY, b"open"))
         run.run(70)
@@ -50,7 +51,7 @@ def test_a_mote_joins_obeys_and_keeps_sealed_samples_through_a_power_cut(name, t
     battery = {each.battery_mv for each in statuses if isinstance(each, wire.Status)}
     assert battery == {2940}
     print(f"{name}: {run.image.static_ram} bytes of static RAM, and {deepest} of stack")
-    assert deepest <= stack_reserved(BOARDS[name])
+    assert deepest <= stack_reserved(BOARDS[name]) + RADIO_STACK
 
 
 @on_each_mote

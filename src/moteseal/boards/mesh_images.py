@@ -30,6 +30,7 @@ _MOST_TABLE_SPEED = 3
 # With an interrupt. A test holds the mote to these.
 _SMALL_STACK, _AMPLE_STACK = 1260, 3072
 _BATCH_STACK = 260  # beyond what the sensor node takes to sign
+RADIO_STACK = 56  # that the radio's interrupt takes beyond a UART's, on the ATmega128
 
 
 def runs_mesh(board: Board) -> bool:
@@ -93,7 +94,8 @@ def build_mote(
         raise TooLargeError(
             f"the {board.name} board has too little flash for a mote with {suite} and {services}"
         )
-    if board.emulated and image.static_ram + stack_reserved(board, suite) > board.ram_size:
+    stack = stack_reserved(board, suite) + (RADIO_STACK if has_radio else 0)
+    if board.emulated and image.static_ram + stack > board.ram_size:
         raise TooLargeError(f"the {board.name} board has too little RAM for a mote with {suite}")
     return replace(image, speed=speed)
 

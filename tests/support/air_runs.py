@@ -29,6 +29,7 @@ class AirRun(Air):
 
     def __init__(self, name, topology, folder, settings, *, spool=True, volts=3.0):
         super().__init__(settings.loss, settings.seed)
+        self.settings = settings
         channels = dict.fromkeys(range(len(topology.points)), CHANNELS)
         self.fleet = fleet = SimulatedFleet(topology, channels, settings)
         self.base = Base(self, spool=spool)

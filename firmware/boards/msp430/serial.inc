@@ -3,8 +3,9 @@
 #include "processor.h"
 
 #define BAUD 115200UL
-#define BAUD_MODULATION 0xaa /* every other bit takes a cycle more: 69.44 at 8 MHz, 36.41 at 2^22  \
-                              */
+#define BAUD_MODULATION                                                                            \
+    0xaa /* every other bit takes a cycle more: 69.44 at 8 MHz, 36.41 at 2^22                      \
+          */
 
 static volatile receive_ring received;
 

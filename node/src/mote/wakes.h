@@ -21,7 +21,7 @@ enum {
     DOING_EXPECT = MOTESEAL_RADIO_EXPECT,
     DOING_SEND = MOTESEAL_RADIO_SEND,
     DOING_REPEAT = MOTESEAL_RADIO_REPEAT,
-    DOING_ASSESS, /* a sniff before sending */
+    DOING_ASSESS = DOING_REPEAT + 1, /* a sniff before sending */
 };
 
 #define RATIONS_MAX 64U

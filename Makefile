@@ -129,7 +129,8 @@ sanitize: build sanitized-build
 
 # Reboots, pulled cables and kills, for 2,000 readings, and hours of motes. The value is the seed.
 soak: test-packages build
-	MOTESEAL_SOAK=1 pytest tests/station/test_soak.py tests/mesh/test_motes_on_air.py -rP
+	MOTESEAL_SOAK=1 pytest tests/station/test_soak.py tests/mesh/test_motes_on_air.py \
+	    tests/boards/test_commanded_mesh.py -rP
 
 # Ten minutes of CPU for each target, and then the checks that are too slow for `make test`.
 fuzz: test-packages build

@@ -23,6 +23,7 @@ from moteseal.command.key_file import encrypt_key
 from moteseal.command.wire import EVERYONE, Target, build_command, head
 from moteseal.errors import MotesealError, NotAuthenticError
 from moteseal.fleet import Fleet
+from moteseal.fleet.key_server import serve_keys
 from moteseal.mesh import wire
 from moteseal.mesh.outcomes import Inquiry, name_of
 from moteseal.mesh.statements import Witness
@@ -278,7 +279,9 @@ def sender(tmp_path, monkeypatch):
     with Commanded(tmp_path, line(2)) as mesh:
         Path("key").write_bytes(encrypt_key(mesh.alice, b"words", cost=14))
         Path("old").write_bytes(
-            encrypt_key(replace(mesh.alice, authority=None, nodes={}), b"words", cost=14)
+            encrypt_key(
+                replace(mesh.alice, authority=None, nodes={}, has_mesh=False), b"words", cost=14
+            )
         )
         mesh.verdict = Verdict.FLOODED
         monkeypatch.setattr(dispatch, "ThroughGateway", lambda *_: nullcontext(mesh.ask))
@@ -315,15 +318,25 @@ def test_a_gateway_cannot_fake_success_by_having_no_proof(sender, monkeypatch):
         raise unavailable("gateway", "it has no station", not_found=True)
 
     sender.ask = has_no_station
-    for verdict in (Verdict.FLOODED, Verdict.ACTED):
-        sender.verdict = verdict
-        assert "not authenticated" in moteseal(*SEND, "key", "go").stdout
-        assert "nothing proves" in refusal(*SEND, "key", "go", "--keys", "fleet", status=1)
-    monkeypatch.setenv("MOTESEAL_KEYS", "fleet")
-    assert "not authenticated" in moteseal(*SEND, "key", "go").stdout  # as from a sensor node
-    assert "nothing proves" in refusal(*SEND, "key", "go", "--node", "n0", status=1)
-    assert "nothing proves" in refusal(*SEND, "key", "go", "--json", status=1)
-    sender.verdict = Verdict.FLOODED
-    assert "nothing proves" in refusal(*SEND, "key", "go", status=1)
+    sender.fleet.export_certificates(Path("public"))
+    with serve_keys(sender.fleet) as server:
+        for verdict in (Verdict.FLOODED, Verdict.ACTED):
+            sender.verdict = verdict
+            monkeypatch.delenv("MOTESEAL_KEYS", raising=False)
+            assert "nothing proves" in refusal(*SEND, "key", "go", status=1)
+            assert "not authenticated" in moteseal(*SEND, "old", "go").stdout
+            for keys in ("fleet", "public", server):
+                monkeypatch.setenv("MOTESEAL_KEYS", keys)
+                assert "nothing proves" in refusal(*SEND, "old", "go", status=1)
+    assert "cannot tell" in moteseal(*SEND, "old", "go", status=1).stderr
+    monkeypatch.setenv("MOTESEAL_KEYS", "public")
+    assert "not authenticated" in moteseal(*SEND, "key", "go", "--sensor-node").stdout
     told = moteseal(*SEND, "key", "go", "--node", "n0", "--json", status=1).stdout
     assert json.loads(told) == {"acted": [], "refused": [], "silent": ["n0"]}
+
+    with Fleet.create(Path("lone")) as lone, serve_keys(lone) as server:  # of sensor nodes alone
+        Path("key").write_bytes(encrypt_key(lone.users.issue("bob"), b"words", cost=14))
+        for keys in ("lone", server):
+            monkeypatch.setenv("MOTESEAL_KEYS", keys)
+            assert "not authenticated" in moteseal(*SEND, "key", "go").stdout
+        assert "nothing proves" in refusal(*SEND, "key", "go", "--keys", "lone", status=1)

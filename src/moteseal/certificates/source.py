@@ -10,6 +10,9 @@ from moteseal.support.files import read_file
 from moteseal.support.transport import Transport, check_url
 from moteseal.support.transport.exchange import NotFoundError
 
+MESH_MARK, MESH_MARK_TEXT = "mesh.txt", b"This fleet has a mesh.\n"
+"""Only that the file is there counts."""
+
 _MAX_CHANNELS_SIZE = 1 << 14
 
 
@@ -53,6 +56,13 @@ class KeySource:
         except NotFoundError:
             detail = f"{self} has no {name}; `moteseal fleet export-certs` writes it"
             raise UncheckedError(Reason.UNAVAILABLE, detail) from None
+
+    def has_mesh(self) -> bool:
+        try:
+            self._get(MESH_MARK, _MAX_CHANNELS_SIZE)
+        except NotFoundError:
+            return False
+        return True
 
     def get_crl(self) -> bytes:
         return self._get("crl.pem", certificates.MAX_CRL_SIZE)

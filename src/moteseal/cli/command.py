@@ -37,6 +37,10 @@ Keys = Annotated[
         help="A key server, exported certificates or the fleet. With it, only proof is success.",
     ),
 ]
+SensorNode = Annotated[
+    bool,
+    typer.Option("--sensor-node", help="The peer is in no mesh. Take its unauthenticated word."),
+]
 Patience = Annotated[
     float | None,
     typer.Option(
@@ -77,6 +81,7 @@ def send(
     ] = None,
     ca: Ca = None,
     keys: Keys = None,
+    sensor_node: SensorNode = False,
     timeout: Patience = None,
     insecure: Insecure = False,
     as_json: AsJson = False,
@@ -95,7 +100,17 @@ def send(
     target = None if cluster is None else wire.Target.cluster(cluster)
     user = load_user_key(key, passphrases.for_key(key_passphrase_file))
     authority, insists = ca or user.authority, as_json or _gives_keys(context)
-    with Dispatch(to, authority, keys, timeout, insists, insecure, as_json) as dispatch:
+    with Dispatch(
+        to,
+        authority,
+        keys,
+        timeout,
+        insists=insists,
+        is_sensor_node=sensor_node,
+        insecure=insecure,
+        as_json=as_json,
+        has_mesh=user.has_mesh,
+    ) as dispatch:
         if node is not None:
             known = user.nodes.get(node)
             target = wire.Target.node(dispatch.address_of(node) if known is None else known)
@@ -114,6 +129,7 @@ def forward(
     to: Annotated[str, typer.Option(metavar="URL", help="A node's or gateway's coap:// URL.")],
     ca: Ca = None,
     keys: Keys = None,
+    sensor_node: SensorNode = False,
     timeout: Patience = None,
     insecure: Insecure = False,
     as_json: AsJson = False,
@@ -127,7 +143,16 @@ def forward(
     with naming(file):
         wire.parse(frame)
     insists = as_json or _gives_keys(context)
-    with Dispatch(to, ca, keys, timeout, insists, insecure, as_json) as dispatch:
+    with Dispatch(
+        to,
+        ca,
+        keys,
+        timeout,
+        insists=insists,
+        is_sensor_node=sensor_node,
+        insecure=insecure,
+        as_json=as_json,
+    ) as dispatch:
         dispatch.send(frame)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 from urllib.parse import urlsplit
 
 from cryptography import x509
@@ -17,6 +17,8 @@ from moteseal.certificates.signatures import check_signature
 from moteseal.certificates.source import KeySource, locate_keys
 from moteseal.command import wire
 from moteseal.errors import InputError, NotAuthenticError, Reason, RefusedError, UncheckedError
+from moteseal.fleet import Fleet
+from moteseal.fleet.folder import REGISTRY
 from moteseal.mesh import statements
 from moteseal.mesh.membership import ADDRESSES
 from moteseal.mesh.outcomes import Inquiry, Lookup, SignedOutcome, name_of, objection
@@ -51,20 +53,29 @@ class Outcomes:
         return bool(self.acted) and not self.refused and not self.silent
 
 
+def _is_fleet(location: str | Path) -> TypeGuard[Path]:
+    return isinstance(location, Path) and (location / REGISTRY).exists()
+
+
+def has_mesh(keys: str | Path) -> bool:
+    """Whether that source of certificates says so of its fleet. Raises InputError."""
+    if _is_fleet(location := locate_keys(keys)):
+        with Fleet(location) as fleet:
+            return fleet.aggregation.has_mesh
+    with closing(Transport(_EXCHANGE_SECONDS)) as transport:
+        return KeySource(location, transport).has_mesh()
+
+
 class Certificates:
     """The fleet's certificates and CRL, from a key server, exported certificates or its folder."""
 
     def __init__(self, keys: str | Path, ca: x509.Certificate, *, insecure: bool = False) -> None:
-        from moteseal.fleet import Fleet
-        from moteseal.fleet.folder import REGISTRY
-
         location, self._anchor, self._insecure = locate_keys(keys), TrustAnchor(ca), insecure
         with ExitStack() as stack:
             transport = stack.enter_context(closing(Transport(TIMEOUT_SECONDS)))
             self._source = KeySource(location, transport)
             self._crl = self._anchor.open_crl(parse_crl(self._source.get_crl()))
-            is_fleet = isinstance(location, Path) and (location / REGISTRY).exists()
-            self._fleet = stack.enter_context(Fleet(location)) if is_fleet else None
+            self._fleet = stack.enter_context(Fleet(location)) if _is_fleet(location) else None
             self.close = stack.pop_all().close
 
     def check_station(self, serial: int) -> None:

@@ -71,6 +71,7 @@ def _describe(key: CommandKey) -> bytes:
         "authority": key.authority and key.authority.hex(),
         "right_names": key.right_names,
         "nodes": key.nodes,
+        **({"has_mesh": True} if key.has_mesh else {}),
     }
     return json.dumps(details, separators=(",", ":")).encode()
 
@@ -80,7 +81,7 @@ def _with_details(signer: bytes, secret: bytes, encoded: bytes) -> CommandKey:
         details = json.loads(encoded)
         scope = Target(details["scope"], details["scope_is_cluster"])
         authority = details["authority"] and bytes.fromhex(details["authority"])
-        known = dict(details["right_names"]), dict(details["nodes"])
+        known = dict(details["right_names"]), dict(details["nodes"]), "has_mesh" in details
         return CommandKey(
             "p256", signer, secret, Limits(details["rights"], scope), authority, *known
         )

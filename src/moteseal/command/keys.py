@@ -29,6 +29,8 @@ class CommandKey(UserKey):
     right_names: Mapping[str, int] = field(default_factory=dict, hash=False)
     nodes: Mapping[str, int] = field(default_factory=dict, repr=False, hash=False)
     """The address of each node that the fleet had when it issued the key."""
+    has_mesh: bool = False
+    """Whether the fleet had one then. If so, a sender takes no gateway's word."""
 
     @classmethod
     def of(cls, key: UserKey) -> "CommandKey":

@@ -192,6 +192,11 @@ class Aggregation:
             site.save(path)
         return site
 
+    @property
+    def has_mesh(self) -> bool:
+        with self._store.reading() as registry:
+            return Meanings(registry).has_mesh()
+
     def members(self) -> set[str]:
         """The nodes that are not revoked, and were exported with a membership of the mesh."""
         with self._store.reading() as registry:

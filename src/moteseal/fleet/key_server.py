@@ -4,6 +4,7 @@ import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -11,6 +12,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from moteseal.certificates import to_pem
+from moteseal.certificates.source import MESH_MARK, MESH_MARK_TEXT
 from moteseal.errors import InputError
 from moteseal.fleet.fleet import Fleet
 from moteseal.fleet.renewal import Renewal
@@ -22,6 +24,12 @@ from moteseal.support.serving.quota import USUAL_LIMIT, RateLimit
 
 _PEM = "application/x-pem-file"
 _HEADERS = {"Cache-Control": "no-cache"}  # a proxy must not hide a revocation
+
+
+def _mesh_mark(fleet: Fleet, _: Request) -> Response:
+    if not fleet.aggregation.has_mesh:
+        return PlainTextResponse("the fleet has no mesh\n", 404, _HEADERS)
+    return PlainTextResponse(MESH_MARK_TEXT, headers=_HEADERS)
 
 
 def _application(fleet: Fleet, renewal: Renewal | None) -> Starlette:
@@ -64,6 +72,7 @@ def _application(fleet: Fleet, renewal: Renewal | None) -> Starlette:
             Route("/certs/{name}.pem", certificate),
             Route("/layouts/{number}.pem", layout),
             Route("/channels/{digest}.json", channels),
+            Route(f"/{MESH_MARK}", partial(_mesh_mark, fleet)),
             Route("/crl.pem", crl),
             Route("/health", health),
         ],

@@ -61,6 +61,10 @@ class Meanings:
         text = self._run(query, (digest,)).scalar()
         return None if text is None else _parse(text)
 
+    def has_mesh(self) -> bool:
+        """Whether the fleet has channels, or has exported a member of the mesh."""
+        return self.any_declared() or self._run(f"{_LAST_EXPORTS} LIMIT 1").first() is not None
+
     def members(self) -> set[str]:
         return {name for _, name, _ in self._run(_LAST_EXPORTS)}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from cryptography import x509
 
 from moteseal.certificates import load_certificate, load_crl, to_pem
+from moteseal.certificates.source import MESH_MARK, MESH_MARK_TEXT
 from moteseal.errors import InputError, naming
 from moteseal.fleet.crls import check_follows
 from moteseal.fleet.folder import CERTIFICATE, CRL
@@ -24,6 +25,7 @@ def publish(store: Store, authority: x509.Certificate, directory: Path) -> None:
             nodes, crl = registry.nodes(), registry.crl()
             meanings = Meanings(registry)
             lists = {*meanings.exported(), *meanings.declared().values()}
+            has_mesh = meanings.has_mesh()
         if (published := _intact_crl(crl_path)) is not None:
             with naming(crl_path):
                 check_follows(crl, published)
@@ -31,6 +33,8 @@ def publish(store: Store, authority: x509.Certificate, directory: Path) -> None:
         files.replace_file(crl_path, to_pem(crl))
         if not copy.exists():
             files.replace_file(copy, to_pem(authority))
+        if has_mesh:
+            files.replace_file(directory / MESH_MARK, MESH_MARK_TEXT)
         for node in nodes:
             files.replace_file(directory / "certs" / f"{node.name}.pem", to_pem(node.certificate))
             if layout := node.layout:

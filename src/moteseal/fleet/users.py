@@ -18,6 +18,7 @@ from moteseal.command.terms import EVERYONE, UNLIMITED, Limits, Target
 from moteseal.errors import InputError
 from moteseal.fleet.clustering import Clustering
 from moteseal.fleet.master import Master
+from moteseal.fleet.meanings import Meanings
 from moteseal.fleet.registry import Registry
 from moteseal.fleet.rights import mask_of, name_right, right_names
 from moteseal.fleet.store import Store
@@ -175,6 +176,7 @@ class Users:
             authority=to_der(self._store.authority.certificate),
             right_names=right_names(registry),
             nodes={name: address for address, name in registry.names().items()},
+            has_mesh=Meanings(registry).has_mesh(),
         )
 
 

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -10,7 +10,7 @@ from typing import Self
 from moteseal.certificates import load_certificate, parse_certificate
 from moteseal.cli.shared.printing import print_note
 from moteseal.cli.shared.sending import is_revocation, judge
-from moteseal.client.outcomes import Certificates, Inquirer, Outcomes, ThroughGateway
+from moteseal.client.outcomes import Certificates, Inquirer, Outcomes, ThroughGateway, has_mesh
 from moteseal.command import wire
 from moteseal.errors import InputError, NotAuthenticError, UncheckedError
 from moteseal.gateway.sending import Verdict, send_frame
@@ -21,19 +21,22 @@ _SECONDS_FOR_A_CHUNK = 10.0
 
 @dataclass
 class Dispatch:
-    """With `keys`, nothing short of proof is success. Without, a peer that has none is believed.
+    """In a fleet that has a mesh, nothing short of proof is success. Nor is it with `keys`.
 
-    A sensor node signs no answers, and a script that commands one may set `keys` for other
-    commands. So for a plain command it is believed even then, unless the sender `insists`.
+    A sensor node signs no answers. It is believed if the sender says that the peer is one. In a
+    fleet with no mesh it is also believed about a plain command, unless the sender `insists`.
     """
 
     url: str | None
     authority: Path | bytes | None
     keys: str | None
     timeout: float | None
+    _: KW_ONLY
     insists: bool
+    is_sensor_node: bool
     insecure: bool
     as_json: bool
+    has_mesh: bool = False  # by the key file
     _opened: ExitStack = field(default_factory=ExitStack, init=False)
 
     def __enter__(self) -> Self:
@@ -92,21 +95,34 @@ class Dispatch:
 
     def _learn(self, frame: bytes, verdict: Verdict, node: str | None) -> Outcomes | None:
         """None where only the verdict is claimed."""
-        line, lack = judge(frame, verdict), None
-        if self.authority and not is_revocation(frame):
-            if verdict is Verdict.FLOODED:
-                try:
-                    return self._await_outcomes(frame, node)
-                except UncheckedError as error:
-                    lack = error.detail
-            elif self.insists or frame[0] != wire.COMMAND:
-                lack = "the peer answers as a sensor node, which signs no answers"
-        if lack and self.keys is not None:
+        line, is_flooded = judge(frame, verdict), verdict is Verdict.FLOODED
+        if is_revocation(frame) or (self.is_sensor_node and not is_flooded):
+            self.say(line)
+            return None
+        lack = "the peer answers as a sensor node; if it is one, give --sensor-node"
+        if is_flooded:
+            lack = "the key file lacks the authority's certificate; give --ca"
+        if is_flooded and self.authority:
+            try:
+                return self._await_outcomes(frame, node)
+            except UncheckedError as error:
+                lack = error.detail
+        can_check = self.keys is not None and bool(self.authority)
+        is_plain = not (is_flooded or self.insists) and frame[0] == wire.COMMAND
+        if (can_check and not is_plain) or self._fleet_has_mesh():
             raise NotAuthenticError(f"it was handed over, but nothing proves an act: {lack}")
-        if lack and verdict is Verdict.FLOODED:
+        if is_flooded and self.authority:
             print_note(f"no answers can be had: {lack}")
         self.say(line)
         return None
+
+    def _fleet_has_mesh(self) -> bool:
+        """A source that cannot be asked counts as a yes, since a liar could have blocked it."""
+        try:
+            return self.has_mesh or (self.keys is not None and has_mesh(self.keys))
+        except InputError as error:
+            print_note(f"cannot tell whether the fleet has a mesh: {error}")
+            return True
 
     def _await_outcomes(self, frame: bytes, node: str | None) -> Outcomes:
         assert self._inquirer

@@ -106,7 +106,7 @@ def silent_about(connection: sql.Connection, command: int) -> Sequence[str]:
 
 def unanswered(
     connection: sql.Connection, nodes: Collection[str], logged_by: int, expiring_after: int
-) -> Sequence[sql.Row[Any]]:
+) -> Sequence[Any]:
     """A node, and a command's name, frame and expiry, with the newest command first."""
     recent = sql.select(commands.c.id).where(
         commands.c.expiry > expiring_after, commands.c.time <= logged_by

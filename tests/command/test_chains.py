@@ -10,6 +10,7 @@ import pytest
 
 from moteseal.command import lists, wire
 from support.block_flash import BlockFlash
+from support.block_flash import BlockFlash
 from support.commands import (
     NETWORK_ID,
     NEVER,
@@ -209,7 +210,7 @@ def test_forged_wants_get_few_chunks_and_starve_none():
 
 def test_without_room_for_the_list_only_the_fleet_is_obeyed_until_a_short_one_comes():
     node = taker(storage=Storage(1919))
-    node.hear(REVOCATION)
+    assert node.hear(REVOCATION) == "NO_ROOM"
     assert node.reboot().hear(FLEET.command()) == "NO_ROOM"
     assert node.hear(FLEET.command(signer=0, key_expiry=NEVER)) == "ACCEPTED"
     node.hear(FLEET.revocation(6))
@@ -227,3 +228,13 @@ def test_a_compiled_briefing_brings_its_list():
     node.hear(beacon(0))
     node.hear(want(PARTS[1], of_list=True))
     assert (node.sent, node.storage.steps) == ([REVOCATION, PARTS[1]], 0)
+
+
+@pytest.mark.parametrize("write_size", [16, 256])
+def test_flash_that_programs_whole_blocks_keeps_one_list_after_another(write_size):
+    node = taker(storage=BlockFlash(write_size, 4096, 16 * 4096))
+    older, older_parts = FLEET.long_revocation(4, bitmap_runs([1]))
+    for frame in (older, *older_parts, REVOCATION, *PARTS):
+        assert node.hear(frame) == "ACCEPTED"
+    assert revoked_at(node.reboot()) == REVOKED
+    assert not node.storage.violations

@@ -20,7 +20,7 @@ from moteseal.command import wire
 from moteseal.errors import InputError
 from moteseal.gateway import Gateway
 from moteseal.gateway.sending import Verdict, fetch_failure_reports, send_frame
-from moteseal.keys import PublicKey
+from moteseal.keys import PublicKey, ibs
 from moteseal.report import CompactChannel, Layout
 from moteseal.wire.frames import Frame, FrameReader, Kind
 from support import ibs_model
@@ -106,6 +106,21 @@ def test_it_acts_once_and_remembers_counters_and_revocations_after_a_reboot(boar
         assert send(node.coap_url, signed(0x01020305)) is Verdict.REVOKED
         assert send(node.coap_url, signed(1, b"", signer=8)) is Verdict.ACTED
         assert payloads(node) == [b""]
+
+
+@on("native", "cortex-m4")
+def test_it_takes_a_long_list_of_revoked_signers_and_takes_it_again(boot):
+    fleet = NETWORK.issue(NETWORK_ID + struct.pack(">HI", 0, NEVER))
+    key = ibs.UserKey("p256", fleet.signer, NETWORK.scalar(fleet.secret))
+    first, second = (wire.build_revocation(key, n, 0, range(2, 2002)) for n in (1, 2))
+    with boot() as node:
+        assert send(node.coap_url, wire.head(first)) is Verdict.ACTED
+        assert send(node.coap_url, first) is Verdict.REPLAYED
+        assert send(node.coap_url, signed(1, signer=2001)) is Verdict.REVOKED
+    with boot() as node:
+        assert send(node.coap_url, second) is Verdict.ACTED
+        verdicts = [send(node.coap_url, signed(1, signer=n)) for n in (2, 2002)]
+        assert verdicts == [Verdict.REVOKED, Verdict.ACTED]
 
 
 @on("cortex-m4")

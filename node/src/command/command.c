@@ -162,14 +162,18 @@ static moteseal_command_verdict judge(const moteseal_step *step, moteseal_comman
 }
 
 /* It also ends any payload that is on its way, whose signer it may revoke. */
-static moteseal_status take_revocation(moteseal_commands *self, const uint8_t *frame)
+static moteseal_status take_revocation(const moteseal_step *step, const uint8_t *frame)
 {
+    moteseal_commands *self = step->self;
     if (moteseal_chain_is_open(self)) {
         moteseal_chain_close(self);
     }
     forget_keys(self->config);
     moteseal_ledger_adopt(self, frame);
     moteseal_list_open(self);
+    if (self->list == MOTESEAL_LIST_HOMELESS) {
+        step->action->verdict = MOTESEAL_COMMAND_NO_ROOM;
+    }
     return moteseal_ledger_save(self);
 }
 
@@ -189,7 +193,7 @@ static moteseal_status check_next(const moteseal_step *step)
     memcpy(action->bytes, slot->frame, slot->size);
     if (action->verdict == MOTESEAL_COMMAND_ACCEPTED) {
         moteseal_relay_begin(self, slot);
-        return moteseal_frame_is_revocation(slot->frame) ? take_revocation(self, slot->frame)
+        return moteseal_frame_is_revocation(slot->frame) ? take_revocation(step, slot->frame)
                                                          : moteseal_delivery_decide(step, slot);
     }
     if (action->verdict != MOTESEAL_COMMAND_QUEUED) {

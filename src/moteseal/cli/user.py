@@ -141,6 +141,8 @@ def revoke(
     passphrase_file: AuthorityPassphraseFile = None,
 ) -> None:
     """Sign a revocation of all these users' keys, keep it, and send it. This cannot be undone."""
+    from moteseal.command.wire import FRAME_MAX
+
     if bool(names) == expired:
         raise InputError("give either the names of users or --expired")
     check_route(to, out, timeout)
@@ -149,6 +151,8 @@ def revoke(
         frame = fleet.users.revoke(*names or ())
         ended = [u.name for u in fleet.users.all() if u.name in valid and u.status == "expired"]
     print(f"Revoked {', '.join(names or ['the expired keys'])} in the registry.", flush=True)
+    if len(frame) > FRAME_MAX:
+        print_note("the list is long: a node with no room for it, as an MSP430, now obeys no user")
     if ended:
         print_note(f"the list was full, so these users' keys end too; renew {', '.join(ended)}")
     pass_on(frame, to, out, timeout)

@@ -13,8 +13,8 @@ static moteseal_status add_commands(moteseal_runner *self)
     rules->beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
     rules->answers = true;
     rules->takes_long = self->application->takes_long;
-    if (self->application->verbs != 0) {
-        rules->verbs = self->application->verbs;
+    if (self->application->verbs != 0 || self->application->obey == NULL) {
+        rules->verbs = self->application->obey != NULL ? self->application->verbs : 0;
     }
     rules->queue = self->slots;
     rules->queue_size = COUNT_OF(self->slots);

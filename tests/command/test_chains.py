@@ -10,7 +10,6 @@ import pytest
 
 from moteseal.command import lists, wire
 from support.block_flash import BlockFlash
-from support.block_flash import BlockFlash
 from support.commands import (
     NETWORK_ID,
     NEVER,

@@ -96,3 +96,10 @@ def test_a_lifetime_counts_from_the_time_of_issue(lifetime, seconds):
     assert node.hear(frame) == "EXPIRED"
     node.now.clock -= 1
     assert node.hear(frame) == "ACCEPTED"
+
+
+def test_a_node_that_only_relays_answers_that_it_takes_no_command():
+    node, frame = Node(FLEET, verbs=0, answers=True), FLEET.command()
+    assert node.hear(frame) == "UNSUPPORTED"
+    assert (node.answers, node.sent) == ([answer(frame, 4, to_group=True)], [frame])
+    assert (node.delivered, node.storage.steps) == ([], 0)

@@ -37,7 +37,8 @@ SINK, RELAY, ROOF = 900, 7, 8
 STATUS = struct.pack(">BxH34xHH", wire.STATUS, ROOF, RELAY, SINK)
 READINGS = struct.pack(">BxI8xHB3xx", wire.READINGS, 5, ROOF, 1)
 REPLY = wire.down(ROOF, (RELAY, SINK), bytes([wire.ACKNOWLEDGEMENT]) + bytes(28))
-COMMAND = b"\x11" + bytes(100)
+COMMAND = struct.pack(">BHIII86x", 0x11, 1, NEVER, 1, NEVER)
+REVOCATION = struct.pack(">BHI109x", 0x12, 0, NEVER)
 
 
 def batch(counter, nonce=b"", node="roof"):
@@ -213,6 +214,21 @@ def test_commands_are_flooded_and_nothing_else(rig):
         if verdict is Verdict.FLOODED:
             assert [rig.down(LinkOutcome.NO_ROOM), rig.down()] == [COMMAND] * 2
         assert sending.result() is verdict
+
+
+def test_a_revocation_passes_the_commands_that_wait_and_an_expired_one_is_dropped(rig, caplog):
+    send = partial(send_frame, rig.gateway.coap_url, timeout=PATIENCE)
+    assert send(COMMAND[:11] + bytes(90)) is Verdict.EXPIRED
+    assert "command 1 of signer 1 is dropped: it has expired" in caplog.text
+    waiting = rig.pool.submit(send, COMMAND)
+    assert rig.down(LinkOutcome.NO_ROOM) == COMMAND
+    revoking = rig.pool.submit(send, REVOCATION)
+    while (frame := rig.line.next_frame()).payload != REVOCATION:
+        rig.line.answer(frame, outcome=LinkOutcome.NO_ROOM)
+    assert not revoking.done()
+    rig.line.answer(frame)
+    assert rig.down() == COMMAND
+    assert [revoking.result(), waiting.result()] == [Verdict.FLOODED] * 2
 
 
 def test_a_sensor_node_that_takes_the_sinks_place_is_served(rig):

@@ -8,6 +8,7 @@ import pytest
 from moteseal.command import wire
 from moteseal.command.terms import Limits, Target
 from moteseal.mesh.shelf import Shelf
+from moteseal.native import lib
 from moteseal.simulate.command.keys import EPOCH
 from moteseal.simulate.topology import read_topology
 from support.mesh_runs import Run, line
@@ -101,6 +102,16 @@ def test_a_command_that_no_node_takes_holds_up_no_other():
     run.base.flood(sign(run, b"late", issued=EPOCH, lifetime=1))
     run.base.flood(sign(run, b"open"))
     run_until_obeyed(run, 2, 30)
+    assert obeyed(run) == once_each(run.motes, b"open")
+
+
+def test_a_revocation_overtakes_the_commands_that_fill_the_sink():
+    run = joined(line(2), loss=0)
+    sink, stolen = run.fleet.sinks[0], [sign(run, b"stolen", issued=EPOCH + n) for n in range(3)]
+    statuses = [run.network.give(sink, frame) for frame in (*stolen, revoke(run, [1]))]
+    assert statuses == [lib.MOTESEAL_OK, lib.MOTESEAL_OK, lib.MOTESEAL_NO_ROOM, lib.MOTESEAL_OK]
+    run.base.flood(sign(run, b"open", signer=2))
+    run_until_obeyed(run, 3, 200)
     assert obeyed(run) == once_each(run.motes, b"open")
 
 

@@ -19,8 +19,12 @@ void line_put(void *context, uint8_t byte);
 /* A round has begun: measure, and call moteseal_mote_sample. */
 void sensors_sample(moteseal_mote *mote);
 
+/* Bit v is set if actuator_act knows verb v. The node refuses the others. */
+uint16_t actuator_verbs(void);
+
 /* Gets each MOTESEAL_OBEY and MOTESEAL_OBEY_PIECE. The node has checked only that the key holds the
- * right `verb`, so do nothing that this right should not allow. */
-void actuator_act(const moteseal_action *command);
+ * right `verb`, so do nothing that this right should not allow. Gives the result for
+ * the sender, which is 0 for success. */
+uint8_t actuator_act(const moteseal_action *command);
 
 #endif

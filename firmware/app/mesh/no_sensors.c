@@ -6,7 +6,13 @@ void sensors_sample(moteseal_mote *mote)
     (void)mote;
 }
 
-void actuator_act(const moteseal_action *command)
+uint16_t actuator_verbs(void)
+{
+    return 0;
+}
+
+uint8_t actuator_act(const moteseal_action *command)
 {
     (void)command;
+    return 0;
 }

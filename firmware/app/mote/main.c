@@ -33,7 +33,7 @@ static moteseal_status add_commands(void)
     rules.table = moteseal_network_table;
     rules.read_provisioning = moteseal_mote_provisioning;
     rules.beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
-    rules.verbs = UINT16_MAX;
+    rules.verbs = actuator_verbs();
     rules.takes_long = true;
     rules.answers = true;
     rules.queue = slots;
@@ -112,7 +112,7 @@ static moteseal_status run(void)
         if (action.kind == MOTESEAL_SAMPLE) {
             sensors_sample(&mote);
         } else if (action.kind == MOTESEAL_OBEY || action.kind == MOTESEAL_OBEY_PIECE) {
-            actuator_act(&action);
+            moteseal_mote_set_result(&mote, actuator_act(&action));
         } else {
             radio_wait(&mote, action.wait_ms);
         }

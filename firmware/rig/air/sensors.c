@@ -32,11 +32,17 @@ void sensors_sample(moteseal_mote *mote)
     }
 }
 
-void actuator_act(const moteseal_action *command)
+uint16_t actuator_verbs(void)
+{
+    return UINT16_MAX;
+}
+
+uint8_t actuator_act(const moteseal_action *command)
 {
     probe_write(OBEY);
     for (uint8_t i = 0; i < command->size; i++) {
         probe_write(command->bytes[i]);
     }
     probe_raise(PROBE_SEND);
+    return 0;
 }

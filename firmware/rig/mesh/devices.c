@@ -153,7 +153,12 @@ void sensors_sample(moteseal_mote *mote)
     stand_still();
 }
 
-void actuator_act(const moteseal_action *command)
+uint16_t actuator_verbs(void)
+{
+    return UINT16_MAX;
+}
+
+uint8_t actuator_act(const moteseal_action *command)
 {
     begin_message(command->is_last ? OBEY : PIECE);
     write_number(command->signer, 2);
@@ -166,4 +171,5 @@ void actuator_act(const moteseal_action *command)
     if (command->is_last) {
         stand_still();
     }
+    return 0;
 }

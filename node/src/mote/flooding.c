@@ -1,6 +1,7 @@
 #include "flooding.h"
 
 #include "../base/libc.h"
+#include "../command/frame.h"
 #include "../mesh/outbox.h"
 #include "../mesh/timers.h"
 
@@ -16,7 +17,9 @@
 #define RETRY_MS 4000U
 #define REST_MS 3000U
 
-#define MOST_WAITING 4U
+/* And one more, which is kept for a revocation. The station's replies need the rest of the queue.
+ */
+#define MOST_WAITING 2U
 
 /* Motes relay a command only once, so a sink must not wait to hear one that it is given again. */
 #define MOST_REMEMBERED 4U
@@ -67,13 +70,17 @@ moteseal_status moteseal_flooding_add(moteseal_mote *sink, const uint8_t *frame,
     if (find(queue, QUEUED_UNRELAYED, frame, size) != NULL) {
         return MOTESEAL_OK;
     }
-    if (count(queue, QUEUED_UNRELAYED) >= MOST_WAITING ||
+    const bool is_urgent = moteseal_frame_is_revocation(frame);
+    if (count(queue, QUEUED_UNRELAYED) >= MOST_WAITING + is_urgent ||
         !moteseal_outbox_fits(queue, frame[0], FIRST_COPIES * (size + sizeof(moteseal_queued)))) {
         return MOTESEAL_NO_ROOM;
     }
     abridge(frame, size, abridged);
     const bool is_known = find(queue, QUEUED_RELAYED, abridged, sizeof abridged) != NULL;
     keep(queue, is_known ? QUEUED_READY : QUEUED_UNRELAYED, frame, size, 0);
+    if (is_urgent && !is_known) {
+        sink->commands_ms = sink->mesh.now_ms;
+    }
     return MOTESEAL_OK;
 }
 
@@ -96,10 +103,22 @@ void moteseal_flooding_hear(moteseal_mote *sink, const uint8_t *frame, uint8_t s
     sink->commands_ms = moteseal_mesh_after_hops(&sink->mesh, REST_MS);
 }
 
+/* A revocation goes first, though only for one turn, since it may be junk. */
+static moteseal_queued *find_next(const moteseal_queue *queue)
+{
+    for (moteseal_queued *entry = NULL; (entry = moteseal_outbox_next(queue, entry)) != NULL;) {
+        if (entry->state == QUEUED_UNRELAYED && entry->mark < ATTEMPTS_IN_A_ROW &&
+            moteseal_frame_is_revocation(entry->message)) {
+            return entry;
+        }
+    }
+    return moteseal_outbox_find(queue, QUEUED_UNRELAYED);
+}
+
 void moteseal_flooding_step(moteseal_mote *sink)
 {
     moteseal_mesh *mesh = &sink->mesh;
-    moteseal_queued *entry = moteseal_outbox_find(&mesh->queue, QUEUED_UNRELAYED);
+    moteseal_queued *entry = find_next(&mesh->queue);
     if (entry == NULL) {
         if (!moteseal_is_before(mesh->now_ms, sink->commands_ms)) {
             sink->commands_ms = mesh->now_ms; /* or a long rest would wrap it into the future */

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from moteseal.fleet import Fleet
 
 AMPLE_FLASH = 64 * 1024
-SMALLEST_CODE = ("-Oz", "-flto")
+WHOLE_PROGRAM = "-flto"  # the MSP430 has no room for a speed of 2 without it
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def build_command_node(
         if setup.clockless:
             settings.append("-DSENSOR_NO_CLOCK")
         if board.emulated and board.flash_size < AMPLE_FLASH:
-            settings += SMALLEST_CODE
+            settings.append(WHOLE_PROGRAM)
         return build_provisioned(board, "sensor_node", setup.parts(speed), [*settings, *flags])
 
     return fastest_that_fits(board, suite, command_speed(board), build)

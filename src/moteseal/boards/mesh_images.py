@@ -8,7 +8,7 @@ from pathlib import Path
 from moteseal.boards import fitting, motes
 from moteseal.boards.board import Board
 from moteseal.boards.build import FIRMWARE, Image, TooLargeError, build_program, rom_source
-from moteseal.boards.commands import build_provisioned
+from moteseal.boards.commands import AMPLE_FLASH, build_provisioned
 from moteseal.errors import InputError
 from moteseal.keys import DEFAULT_SUITE, PublicKey, Suite, ibs
 from moteseal.keys.combs import AGREEMENT_SHAPES, make_comb
@@ -21,7 +21,6 @@ SQUEEZED = ("-Oz", "-flto", "-DMOTESEAL_SMALL_FLASH")
 
 _LEAST_RAM = 4096
 _AMPLE_RAM = 8192
-_AMPLE_FLASH = 64 * 1024
 
 # The fleet's tables serve only a handshake and a signer's first command. The next size would take
 # 18 KB more, and leave the ATmega128 no room for the comb that signs.
@@ -39,7 +38,7 @@ def runs_mesh(board: Board) -> bool:
 
 def is_squeezed(board: Board) -> bool:
     """Its mote needs SQUEEZED, and has no room for commands even so."""
-    return board.emulated and board.flash_size < _AMPLE_FLASH
+    return board.emulated and board.flash_size < AMPLE_FLASH
 
 
 def stack_reserved(board: Board, suite: Suite = DEFAULT_SUITE) -> int:

@@ -31,7 +31,7 @@ def firmware(
             metavar="FILE",
             exists=True,
             dir_okay=False,
-            help="C that defines sensors_sample and actuator_act. Without it, a mote only relays.",
+            help="C for the sensors and the actuator. Without it, a mote only relays.",
         ),
     ] = None,
     no_commands: Annotated[

@@ -9,11 +9,11 @@ from functools import partial
 
 import aiocoap
 
-from moteseal.command import chunks, wire
+from moteseal.command import wire
+from moteseal.gateway.floods import Floods
 from moteseal.gateway.link import (
     FrameLostError,
     Link,
-    NoRoomError,
     UnknownKindError,
     with_retries,
 )
@@ -26,8 +26,6 @@ NO_ADDRESS = 0xFFFF
 
 _REQUEST_ID_SIZE = 4
 _MAX_FAILURES = 8
-_ROOM_SECONDS = 0.1
-_MAX_FLOODS, _TURN_SECONDS, _FLOOD_SECONDS = 128, 4.0, 3600.0
 _ROUTES = {(aiocoap.POST, ("command",)), (aiocoap.GET, ("failures",)), (aiocoap.GET, ("station",))}
 
 
@@ -45,7 +43,7 @@ class CommandRoutes:
     def __init__(self, link: Link, sink: Sink) -> None:
         self._link, self._sink = link, sink
         self._turn = asyncio.Lock()  # the mote remembers one request ID
-        self._floods: dict[bytes, asyncio.Task[bool]] = {}
+        self._floods = Floods(sink)
         self._failures: deque[bytes] = deque(maxlen=_MAX_FAILURES)
         link.listeners[Kind.RADIO] = self._hear
 
@@ -61,44 +59,7 @@ class CommandRoutes:
                 return reply_to(request, aiocoap.CHANGED, await self._post(request.payload))
         if not await self._sink.is_there():
             return reply_to(request, aiocoap.NOT_FOUND)
-        return reply_to(request, aiocoap.CHANGED, bytes([await self._flood(request.payload)]))
-
-    async def _flood(self, frame: bytes) -> Verdict:
-        """A sink takes routed messages too, and those are not for clients to send."""
-        if not 0 < len(frame) <= wire.FRAME_MAX or frame[0] not in (*wire.SIGNED, chunks.CHUNK):
-            return Verdict.MALFORMED
-        is_kept = self._sink.shelf.take(frame)
-        if frame[0] == chunks.CHUNK:
-            return Verdict.FLOODED if is_kept else Verdict.NOTED
-        if frame not in self._floods:
-            if len(self._floods) >= _MAX_FLOODS:
-                return Verdict.BUSY
-            self._floods[frame] = asyncio.create_task(self._give_in_turn(frame))
-        # Waiting slows a run of commands to the mesh's pace, but the sender must not time out.
-        done, _ = await asyncio.wait([self._floods[frame]], timeout=_TURN_SECONDS)
-        if not all(task.result() for task in done):
-            raise FrameLostError
-        return Verdict.FLOODED
-
-    async def _give_in_turn(self, frame: bytes) -> bool:
-        try:
-            async with asyncio.timeout(_FLOOD_SECONDS), self._turn:
-                while not await self._offer(frame):
-                    await asyncio.sleep(_ROOM_SECONDS)
-        except (FrameLostError, TimeoutError):
-            return False
-        finally:
-            del self._floods[frame]
-        if tell_station := self._sink.questions.tell_station:
-            tell_station(frame)
-        return True
-
-    async def _offer(self, frame: bytes) -> bool:
-        try:
-            await self._sink.give(frame)
-        except NoRoomError:
-            return False
-        return True
+        return reply_to(request, aiocoap.CHANGED, bytes([await self._floods.take(request.payload)]))
 
     async def _post(self, frame: bytes) -> bytes:
         """Each attempt has the same request ID, so the mote repeats its verdict, not "replayed"."""

@@ -18,7 +18,8 @@ typedef struct moteseal_application {
     uint32_t latency_ms;          /* as in moteseal_mote_config, or 0 for its default */
     uint8_t slowness;             /* as in moteseal_mote_config */
 
-    /* As in moteseal_command_config. With no `verbs`, only verb 0 is obeyed. */
+    /* As in moteseal_command_config. With no `verbs`, only verb 0 is obeyed; with no `obey`, none.
+     */
     uint16_t verbs;
     bool takes_long;
 

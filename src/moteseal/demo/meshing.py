@@ -132,7 +132,8 @@ def export_mesh(fleet: Fleet, plan: MeshPlan) -> list[Path]:
 def sign_for_all(key: CommandKey, now: datetime) -> bytes:
     """Its counter follows the time, since an export shuts out all that came before it."""
     seconds = int(now.timestamp())
-    return build_command(key, seconds + 1, seconds + _LIFETIME_SECONDS, _COMMAND)
+    later = max(seconds, int(datetime.now(UTC).timestamp()))  # the gateway has the host's clock
+    return build_command(key, seconds + 1, later + _LIFETIME_SECONDS, _COMMAND)
 
 
 class _Tour:

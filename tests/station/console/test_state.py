@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from moteseal.station import schema
 from moteseal.station.console import tree
+from moteseal.station.pruning import Pruning
 from moteseal.station.selection import parse_selection
 from moteseal.station.state.gauges import Gauges
 from moteseal.station.state.latest import latest_samples
@@ -150,6 +151,20 @@ def test_a_series_agrees_with_its_readings_at_every_length(farm):
     assert [(s["seconds"], s["count"]) for s in series] == [(3600, 60)] * 2 + [(15, 1)] * 60
     assert listed(farm, "series", nodes=["c"]) == []
     assert first.items() >= series[0].items() - {("seconds", 3600)}
+
+
+def test_a_series_has_each_pruned_hour_whole_whatever_is_left_of_it(farm):
+    def series(since, until):
+        since, until = (format_time(START + timedelta(minutes=end)) for end in (since, until))
+        steps = listed(farm, "series", nodes=["a"], since=since, until=until)
+        return [(step["seconds"], step["count"]) for step in steps]
+
+    insert_readings(farm.engine, *(reading_row("a", m, "t", "1") for m in range(0, 240, 10)))
+    Pruning(farm.engine, START + timedelta(minutes=150)).run()
+    insert_readings(farm.engine, reading_row("a", 5, "t", "1"))  # a late one
+    assert series(0, 240) == [(3600, 7), (3600, 6), (3600, 6)] + [(30, 1)] * 6
+    assert series(125, 195) == [(3600, 6), (15, 1), (15, 1)]
+    assert series(195, 215) == [(5, 1)] * 2
 
 
 @pytest.mark.parametrize("count", [1, 54, 3000])

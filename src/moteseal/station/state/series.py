@@ -1,5 +1,6 @@
 """Readings in steps of time: by the hour, or in the few hundred that a chart needs."""
 
+from collections import Counter
 from typing import Any
 
 import sqlalchemy as sql
@@ -35,7 +36,7 @@ def only_node(selection: Selection) -> str:
 
 def list_series(engine: sql.Engine, selection: Selection) -> Listing:
     """A step of an hour or more has whole hours, so the range grows to the nearest."""
-    node, rows = only_node(selection), []
+    node = only_node(selection)
     since, until = ends_of(selection)
     with reading(engine) as connection, interruptible(connection):
         hours = hours_of(node, selection)
@@ -46,13 +47,9 @@ def list_series(engine: sql.Engine, selection: Selection) -> Listing:
         since, until = max(since or first, first), min(until or end, end)
         step = _step_for(until - since)
         if step < HOUR:
-            chosen = of_node_during(node, since, until)
-            rows = _steps(connection, summaries(chosen, step=step).subquery(), step, selection)
-            # Only for the whole hours before them may pruning have left nothing but summaries.
-            until = (rows[0].time if rows else until) // HOUR * HOUR
-            hours = hourly(node, since=since, until=until)
-        if since < until:
-            rows[:0] = _steps(connection, hours, max(step, HOUR), selection)
+            rows = _short_steps(connection, selection, since, until, step)
+        else:
+            rows = _steps(connection, hours, step, selection)
     return Listing(_COLUMNS, map(_cells, rows))
 
 
@@ -72,7 +69,7 @@ def list_hours(engine: sql.Engine, selection: Selection) -> Listing:
 def hours_of(node: str | None, selection: Selection) -> sql.Subquery:
     """The summaries of those that overlap the time range."""
     since, until = ends_of(selection)
-    return hourly(node, since=since and since // HOUR * HOUR, until=until)
+    return hourly(node, since=since and _hour_of(since), until=until)
 
 
 def of_node_during(node: str, since: int, until: int) -> sql.ColumnElement[bool]:
@@ -90,11 +87,37 @@ def _step_for(span: int) -> int:
     return next((step for step in (*_SHORT_STEPS, *_LONG_STEPS) if step >= least), whole_days)
 
 
+def _short_steps(
+    connection: sql.Connection, selection: Selection, since: int, until: int, step: int
+) -> list[Any]:
+    """An hour of which any reading was pruned is one step, since only its summary is whole."""
+    node = only_node(selection)
+
+    def of_readings(start: int, end: int) -> list[Any]:
+        parts = summaries(of_node_during(node, start, end), step=step).subquery()
+        return _steps(connection, parts, step, selection) if start < end else []
+
+    start, end = _hour_of(since), _hour_of(until + HOUR - 1)
+    hours = _steps(connection, hourly(node, since=start, until=end), HOUR, selection)
+    rows, lacking = of_readings(since, until), Counter[int]()
+    for row in hours:
+        lacking[row.time] += row.readings
+    for row in (*of_readings(start, since), *rows, *of_readings(until, end)):
+        lacking[_hour_of(row.time)] -= row.readings
+    chosen = [row for row in hours if lacking[row.time] > 0]
+    chosen += [row for row in rows if lacking[_hour_of(row.time)] <= 0]
+    return sorted(chosen, key=lambda row: row.time)
+
+
+def _hour_of(time: int) -> int:
+    return time // HOUR * HOUR
+
+
 def _steps(
     connection: sql.Connection, parts: sql.Subquery, step: int, selection: Selection
 ) -> list[Any]:
     time = (parts.c.time - parts.c.time % sql.literal_column(str(step))).label("time")
-    keys, count = (time, *parts.c["name", "unit"]), sql.func.sum(parts.c["count"])
+    keys, count = (time, *parts.c["name", "unit"]), sql.func.sum(parts.c["count"]).label("readings")
     query = (
         sql.select(*keys, sql.literal(step // _SECOND), count, sql.func.sum(parts.c.signed))
         .add_columns(sql.func.min(parts.c.minimum), sql.func.max(parts.c.maximum))

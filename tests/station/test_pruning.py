@@ -101,6 +101,13 @@ def test_a_report_stays_for_as_long_as_one_of_its_readings(farm):
     assert (prune(farm, 5), prune(farm, 15)) == (Removed(1, 0), Removed(1, 1))
 
 
+def test_the_id_of_a_pruned_report_is_not_given_out_again(farm):
+    for farm.round in (1, 5):
+        farm.worker().take([farm.report(farm.round, time=farm.now())])
+        prune(farm, 3)
+    assert farm.rows("reports", "id") == farm.rows("readings", "report") == [(2,)]
+
+
 def test_the_command_prunes_a_database_of_version_1(tmp_path):
     path = tmp_path / "station.db"
     with closing(sqlite3.connect(path)) as connection:

@@ -9,6 +9,7 @@ import sqlalchemy as sql
 
 from moteseal.report import to_microseconds
 from moteseal.station.schema import bundles, gateways, hours, readings, reports, samples, seen
+from moteseal.station.state.gateways import PROVEN
 from moteseal.station.store import hours as summing
 from moteseal.station.store import pruned
 from moteseal.support.database import reading, writing
@@ -141,8 +142,10 @@ class Pruning:
             with writing(self._engine) as connection:
                 part = unused[at : at + ROWS_AT_ONCE]
                 connection.execute(bundles.delete().where(bundles.c.digest.in_(part)))
+        # A real gateway's row keeps its alert open, and tells its old losses from new ones.
+        is_forgettable = ~PROVEN & (gateways.c.last_seen < self._until)
         with writing(self._engine) as connection:
-            connection.execute(gateways.delete().where(gateways.c.last_seen < self._until))
+            connection.execute(gateways.delete().where(is_forgettable))
         return False
 
     def _drop_summaries(self) -> bool:

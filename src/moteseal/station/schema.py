@@ -124,6 +124,7 @@ reports = Table(
     Column("time_source", Text),  # as in `readings`
     Column("time_flag", Text),
     Index("reports_once", "node", "counter", "signer", "variant", unique=True),
+    sqlite_autoincrement=True,  # or a link to a pruned report's evidence could lead to another's
 )
 
 seen = Table(  # every report that was ever stored, so that a deleted one cannot be replayed
@@ -343,6 +344,8 @@ outlooks = Table(  # when each node's battery and certificate will end
     Column("certificate_start", BigInteger),
     Column("certificate_end", BigInteger),
     Column("asked", BigInteger),  # when its certificate was last asked for
+    Column("crl", LargeBinary),  # the SHA-256 of the newest CRL at that time
+    Column("serial", Text),  # of that certificate, in hexadecimal
 )
 
 gateways = Table(  # what each says of itself, for which nothing vouches

@@ -14,6 +14,7 @@ from moteseal.station.alerts import alarm, outlooks
 from moteseal.station.alerts.kinds import ADVICE, Kind
 from moteseal.station.alerts.settings import Alerting
 from moteseal.station.alerts.targets import Courier, Webhook
+from moteseal.station.pruning import Pruning
 from moteseal.station.server import Doors, Server
 from moteseal.station.state.gateways import forget_gateway
 from moteseal.station.store.leases import Lease
@@ -137,6 +138,18 @@ def test_a_gateway_that_is_silent_fills_up_or_drops(farm, watched):
     assert watched.news() == [f"ended lost_readings {name}"]
     with pytest.raises(InputError, match="knows no gateway"):
         forget_gateway(farm.engine, name)
+
+
+def test_pruning_ends_no_gateways_alert_and_makes_no_old_loss_new(farm, watched):
+    ship(watched.worker, "invented")
+    ship(watched.worker, "hill", farm.report(1), dropped=3)
+    farm.round += ROUNDS_OF_A_DAY
+    for news in (["began silent_gateway hill"], []):
+        Pruning(farm.engine, farm.now()).run()
+        assert watched.news() == news
+    assert farm.rows("gateways", "name") == [("hill",)]
+    ship(watched.worker, "hill", farm.report(2), dropped=3)
+    assert watched.news() == ["ended silent_gateway hill"]
 
 
 def test_a_battery_near_the_limit_raises_one_alert(watched):

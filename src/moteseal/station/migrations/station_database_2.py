@@ -21,6 +21,7 @@ def upgrade() -> None:
     _add_hold()
     _remember_reports()
     _mark_times()
+    _number_reports_once()
     _drop_clusters_state()
     _add_mesh()
     _add_summaries()
@@ -83,6 +84,14 @@ def _mark_times() -> None:
     op.create_index(
         "readings_by_receipt", "readings", ["time"], sqlite_where=marked, postgresql_where=marked
     )
+
+
+def _number_reports_once() -> None:
+    """SQLite would give out the IDs of pruned ones again. It must copy the table to stop that."""
+    if op.get_bind().dialect.name == "sqlite":
+        options = {"sqlite_autoincrement": True}
+        with op.batch_alter_table("reports", recreate="always", table_kwargs=options):
+            pass
 
 
 def _drop_clusters_state() -> None:
@@ -208,6 +217,8 @@ def _add_standings() -> None:
         Column("certificate_start", BigInteger),
         Column("certificate_end", BigInteger),
         Column("asked", BigInteger),
+        Column("crl", LargeBinary),
+        Column("serial", Text),
     )
     op.create_table(
         "gateways",

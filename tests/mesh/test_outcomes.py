@@ -20,7 +20,7 @@ from moteseal.client import outcomes as inquiring
 from moteseal.client.outcomes import Certificates, Inquirer, Outcomes
 from moteseal.command import signing
 from moteseal.command.key_file import encrypt_key
-from moteseal.command.wire import EVERYONE, Target, build_command, head
+from moteseal.command.wire import EVERYONE, NEVER, Target, build_command, head
 from moteseal.errors import MotesealError, NotAuthenticError
 from moteseal.fleet import Fleet
 from moteseal.fleet.key_server import serve_keys
@@ -32,13 +32,15 @@ from moteseal.report import Sign1
 from moteseal.simulate.topology import grid, read_topology
 from moteseal.station import commanding
 from moteseal.station.commands import list_commands, list_outcomes
+from moteseal.station.messages import Message
 from moteseal.station.selection import Selection
 from moteseal.station.store.members import editions_of
 from moteseal.support.transport.exchange import unavailable
+from moteseal.wire.receipts import Route
 from moteseal.wire.verdicts import Verdict
 from support.command import moteseal, refusal
 from support.fleet_mesh import FleetMesh
-from support.mesh_runs import line, message_in, with_message
+from support.mesh_runs import line, message_in, record_frames, with_message
 from support.postgres import database_url, postgres_url  # noqa: F401
 from support.public_data import public_file
 
@@ -169,6 +171,72 @@ def test_a_target_that_the_flood_missed_gets_the_command_by_its_route(tmp_path, 
         if not sender_waits:
             mesh.wait(70 * 30)
         assert mesh.outcomes(frame, 60 * sender_waits).acted == ["n0", "n1"]
+
+
+def copies_for(mesh, frame):
+    """The first bytes of what the station would route to the node now, beside recalls."""
+    _, *orders = mesh.ingest.take(
+        [Message(Route.FRAMES, Inquiry(name_of(frame), "", True).encode())]
+    )[0].orders
+    return [kind for order in orders if (kind := order[2 + 2 * order[1]]) != wire.RECALL]
+
+
+@pytest.mark.parametrize("told_by", ["site", "gateway"])
+def test_a_node_that_missed_both_gets_the_revocation_and_not_the_revoked_command(
+    tmp_path,
+    told_by,
+    database_url,  # noqa: F811
+):
+    with Commanded(tmp_path, line(1), database=database_url) as mesh:
+        now, bob = int(mesh.now().timestamp()), mesh.fleet.users.issue("bob")
+        stolen, sound = (build_command(key, now, NEVER, b"go") for key in (mesh.alice, bob))
+        mesh.hand_in(stolen, sound)  # whose floods the node misses
+        assert copies_for(mesh, stolen) == [0x11]
+        revocation = mesh.fleet.users.revoke("alice")
+        if told_by == "gateway":
+            mesh.hand_in(revocation)
+        else:
+            mesh.fleet.aggregation.export_site(mesh.site_path)
+            mesh.load_site()
+        assert (copies_for(mesh, stolen), copies_for(mesh, sound)) == ([], [0x12, 0x11])
+        mesh.wait(5 * 70 * 30)  # for five statuses
+        assert [obeyed.signer for obeyed in mesh.network.obeyed] == [2]
+        assert mesh.outcomes(mesh.send(), 30).silent == ["n0"]  # so the node has the revocation
+        assert mesh.outcomes(mesh.send(bob)).acted == ["n0"]
+
+
+def test_a_long_list_reaches_a_node_whose_only_neighbour_is_the_sink(tmp_path):
+    with Commanded(tmp_path, line(1)) as mesh:
+        others = [f"user{number}" for number in range(25)]
+        bob, *_ = (mesh.fleet.users.issue(name) for name in ("bob", *others))
+        revocation = mesh.fleet.users.revoke("alice", *others)
+        now = int(mesh.now().timestamp())
+        mesh.hand_in(head(revocation), sound := build_command(bob, now, now + 60, b"go"))
+        assert copies_for(mesh, sound) == []  # since the station lacks the list
+        mesh.fleet.aggregation.export_site(mesh.site_path)
+        mesh.load_site()
+        assert copies_for(mesh, sound) == [0x22, 0x11]
+        mesh.wait(70 * 30)
+        assert mesh.outcomes(mesh.send(), 30).silent == ["n0"]
+        assert mesh.outcomes(mesh.send(bob)).acted == ["n0"]
+
+
+def test_an_endless_command_is_pressed_neither_for_ever_nor_beyond_its_key(tmp_path):
+    with Commanded(tmp_path, line(1), period_s=600) as mesh:
+        now, brief = int(mesh.now().timestamp()), mesh.fleet.users.issue("bob", days=1)
+        mesh.network.switch_off(0)
+        mesh.hand_in(early := build_command(mesh.alice, now, NEVER, b"go"))
+        mesh.wait(80_000)
+        mesh.hand_in(late := build_command(brief, now, NEVER, b"go"))
+        assert copies_for(mesh, early) == copies_for(mesh, late) == [0x11]
+        mesh.wait(10_000)
+        assert copies_for(mesh, early) == copies_for(mesh, late) == []
+        mesh.wait(60_000)
+        frames = record_frames(mesh, [mesh.sink])
+        mesh.network.switch_on(0)
+        mesh.wait(100)
+        kinds = {message_in(frame)[4] for _, frame in frames if message_in(frame)[0] == wire.DOWN}
+        assert kinds == {wire.ANSWER, wire.ACKNOWLEDGEMENT}
 
 
 def test_after_a_power_cut_at_any_write_the_outcome_is_true(tmp_path):

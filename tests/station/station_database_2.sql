@@ -175,16 +175,23 @@ INSERT INTO "ledgers" VALUES(4,731,NULL,NULL);
 INSERT INTO "ledgers" VALUES(5,731,NULL,NULL);
 INSERT INTO "ledgers" VALUES(6,731,NULL,NULL);
 INSERT INTO "ledgers" VALUES(9,NULL,NULL,NULL);
+CREATE TABLE revocations (
+	sequence BIGINT NOT NULL,
+	frame BLOB NOT NULL,
+	PRIMARY KEY (sequence)
+);
 CREATE TABLE members (
 	node TEXT NOT NULL,
 	edition BIGINT NOT NULL,
 	is_sink BOOLEAN NOT NULL,
 	path BLOB NOT NULL,
+	revocation BIGINT NOT NULL,
+	tellings INTEGER NOT NULL,
 	PRIMARY KEY (node)
 );
-INSERT INTO "members" VALUES('n1',0,0,X'FFFD');
-INSERT INTO "members" VALUES('n2',0,0,X'FFFD');
-INSERT INTO "members" VALUES('n3',0,0,X'FFFD');
+INSERT INTO "members" VALUES('n1',0,0,X'FFFD',0,0);
+INSERT INTO "members" VALUES('n2',0,0,X'FFFD',0,0);
+INSERT INTO "members" VALUES('n3',0,0,X'FFFD',0,0);
 CREATE TABLE memberships (
 	node TEXT NOT NULL,
 	cluster INTEGER NOT NULL,

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from moteseal.certificates import load_certificate
 from moteseal.fleet import Fleet
 from moteseal.mesh import wire
+from moteseal.mesh.shelf import WANT, Shelf
 from moteseal.mesh.site import load_site
 from moteseal.native import ffi, lib
 from moteseal.simulate.mesh.fleet import SimulatedFleet
@@ -56,6 +57,7 @@ class FleetMesh(ExitStack):
         self.network = Network(_Exports(fleet, self.names, topology, self.settings), self.settings)
         self.at, self._start = self.network.at, int(time.time()) + 2  # after every export
         self.uplinks, self.receipts, self._waiting = [], Counter(), []
+        self.shelf = Shelf()
         self.passes = lambda message: True  # of each that goes up, between gateway and station
         self.network.on_uplink = lambda _, message: self.carry(message)
         fleet.aggregation.export_site(self.site_path)
@@ -99,7 +101,10 @@ class FleetMesh(ExitStack):
 
     def carry(self, message):
         self.uplinks.append(message)
-        if self.passes(message):
+        if message[0] == WANT:
+            if reply := self.shelf.reply_to(message):
+                self.give(reply)
+        elif self.passes(message):
             if not self._waiting:
                 self.at(self.network.now_s + TRIP_S, self._commit)
             self._waiting.append(message)
@@ -110,7 +115,7 @@ class FleetMesh(ExitStack):
         for receipt in receipts:
             self.receipts[receipt.reason or receipt.status.value] += 1
             for order in receipt.orders:
-                if order[0] == wire.DOWN:
+                if order[0] == wire.DOWN and not self.shelf.keeps_back(order):
                     self.give(order)
         return receipts
 

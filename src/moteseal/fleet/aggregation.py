@@ -18,7 +18,7 @@ from moteseal.fleet.meanings import Meanings, channels_of
 from moteseal.fleet.network import check_speed
 from moteseal.fleet.registry import Registry
 from moteseal.fleet.store import Store
-from moteseal.fleet.users import all_users, last_revocation
+from moteseal.fleet.users import all_users, last_revocation, revocation_message
 from moteseal.keys import PublicKey
 from moteseal.keys.combs import AGREEMENT_SHAPES, make_comb
 from moteseal.mesh.membership import Channels, check_channels
@@ -152,6 +152,7 @@ class Aggregation:
                 cluster_of=Clustering(registry).seats(),
                 network_id=master.network_id,
                 revocation=last_revocation(registry).sequence,
+                revocation_message=revocation_message(registry),
                 edition=master.grant(unrevoked),
                 master=registry.master()[0],
                 users={user.signer: user.name for user in all_users(registry)},

@@ -165,8 +165,7 @@ class Users:
     def revocation(self) -> bytes | None:
         """The frame that `revoke` last signed."""
         with self._store.reading() as registry:
-            frame: bytes | None = registry.connection.scalar(_REVOCATION)
-        return frame
+            return revocation_message(registry)
 
     def _grant(self, registry: Registry, user: User) -> CommandKey:
         _put(registry, user)
@@ -295,6 +294,11 @@ def _latest(registry: Registry, name: str) -> User:
         hint = f"; it has {namesakes[-1].name}" if namesakes else ""
         raise InputError(f"the fleet has no user named {name}{hint}")
     return namesakes[-1]
+
+
+def revocation_message(registry: Registry) -> bytes | None:
+    message: bytes | None = registry.connection.scalar(_REVOCATION)
+    return message
 
 
 def last_revocation(registry: Registry) -> wire.Revocation:

@@ -34,7 +34,7 @@ class Forwarder:
         self.serve = Collecting(link, sink, self._keep, timeout).serve
         self._heard: deque[bytes] = deque()
         self._saver = ThreadPoolExecutor(1, "saver")  # it waits for the disk, and keeps the order
-        self.uplink = open_uplink(lambda order: loop.call_soon_threadsafe(sink.send, order))
+        self.uplink = open_uplink(lambda order: loop.call_soon_threadsafe(self._pass_down, order))
         self.uplink.watch(lambda *pair: loop.call_soon_threadsafe(reports.note_receipt, *pair))
         self._keep_failure = link.listeners[Kind.RADIO]
         link.listeners[Kind.RADIO] = self._hear_radio
@@ -52,6 +52,10 @@ class Forwarder:
     def close(self) -> None:
         self._saver.shutdown()
         self.uplink.close()
+
+    def _pass_down(self, order: bytes) -> None:
+        if not self._sink.shelf.keeps_back(order):
+            self._sink.send(order)
 
     def _hear_radio(self, frame: Frame) -> None:
         self._keep_failure(frame)

@@ -14,7 +14,7 @@ from moteseal.wire.shipments import ITEM_OVERHEAD
 
 _COSE_SIGN1 = 0xD2
 _ROUTES = {
-    **dict.fromkeys([command_wire.COMMAND, command_wire.ADDRESSED], Route.FRAMES),  # for its log
+    **dict.fromkeys(command_wire.SIGNED, Route.FRAMES),  # those that the sink has flooded
     **dict.fromkeys(mesh_wire.REQUESTS, Route.FRAMES),
     command_wire.REPORT: Route.FAILURES,
     _COSE_SIGN1: Route.REPORTS,

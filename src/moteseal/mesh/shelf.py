@@ -33,6 +33,14 @@ class Shelf:
         self._await(chunks.next_hash(frame))
         return True
 
+    def keeps_back(self, order: bytes) -> bool:
+        """Takes the parts of a revocation that the station routes to a node. True for a chunk,
+        which the node asks for once it has verified the frame."""
+        body = order[2 + 2 * order[1] :] if len(order) > 2 and order[0] == mesh_wire.DOWN else b""
+        if body[:1] in (bytes([wire.LONG_REVOCATION]), bytes([chunks.CHUNK])):
+            self.take(body)
+        return body[:1] == bytes([chunks.CHUNK])
+
     def reply_to(self, want: bytes) -> bytes | None:
         """The chunk, with the route by which the want came."""
         hops, odd = divmod(len(want) - _WANT.size, 2)

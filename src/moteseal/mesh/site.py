@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.kdf.kbkdf import KBKDFHMAC, CounterLocation,
 
 from moteseal.aggregate.channels import Channel
 from moteseal.certificates import parse_certificate, parse_crl, to_der
-from moteseal.command.wire import NETWORK_ID_SIZE
+from moteseal.command.wire import NETWORK_ID_SIZE, Revocation, parse
 from moteseal.errors import InputError, naming
 from moteseal.keys import PublicKey, SecretKey, find_curve
 from moteseal.mesh.grants import GRANT_SIZE, Edition
@@ -73,6 +73,8 @@ class Site:
     """Of the fleet's commands. A file of version 1 has none."""
     revocation: int = 0
     """The number of the latest revocation of users."""
+    revocation_message: bytes | None = field(default=None, repr=False)
+    """Its frame, and any long list."""
     edition: Edition | None = None
     """Of the node keys, after a recovery."""
     master: PublicKey | None = None
@@ -234,6 +236,7 @@ def _encode(site: Site) -> dict[str, object]:
         "certificate": site.certificate.hex() if site.certificate else None,
         "network": site.network_id.hex(),
         "revocation": site.revocation,
+        "revocation_message": site.revocation_message and site.revocation_message.hex(),
         "edition": site.edition and _encode_edition(site.edition),
         "master": site.master and site.master.point.hex(),
         "users": list(site.users.items()),
@@ -273,7 +276,7 @@ def _upgraded(content: Any) -> dict[str, object]:
     }
     nodes = [[*row, *seats.get(row[0], (None, None))] for row in content["nodes"]]
     lacking = {"certificate": None, "network": "00" * NETWORK_ID_SIZE, "revocation": 0}
-    lacking |= dict.fromkeys(["edition", "master", "witness"])
+    lacking |= dict.fromkeys(["revocation_message", "edition", "master", "witness"])
     return {**content, **lacking, "users": [], "exported": 0, "nodes": nodes}
 
 
@@ -303,6 +306,7 @@ def _decode(content: Any) -> Site:
         cluster_of={address: number for address, *_, number in nodes if number is not None},
         network_id=bytes.fromhex(content["network"]),
         revocation=content["revocation"],
+        revocation_message=_revocation(content["revocation_message"]),
         edition=None if content["edition"] is None else _decode_edition(content["edition"]),
         master=None if master is None else PublicKey.decode("p256", bytes.fromhex(master)),
         users=dict(content["users"]),
@@ -310,6 +314,12 @@ def _decode(content: Any) -> Site:
         if witness is None
         else Witness(_scalar(witness[0]), bytes.fromhex(witness[1])),
     )
+
+
+def _revocation(text: str | None) -> bytes | None:
+    if text is not None and not isinstance(parse(bytes.fromhex(text)), Revocation):
+        raise ValueError("not a revocation")
+    return None if text is None else bytes.fromhex(text)
 
 
 def _scalar(text: str) -> SecretKey:

@@ -1,45 +1,46 @@
 """The station's part in commands. It logs them, gathers their outcomes, and vouches for those.
 
 A node gives an outcome once. So the station recalls what it lacks: when the sender asks it to, and
-with the node's next status. The flood may have missed that node, so the command goes along.
+with the node's next status. The flood may have missed that node, so the command goes along,
+unless its key is revoked. Revocations go down the same way.
 """
 
 import random
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import sqlalchemy as sql
 
 from moteseal.command import wire as command_wire
-from moteseal.command.wire import EVERYONE, Command, Target
+from moteseal.command.wire import EVERYONE, Command, Revocation, Target
 from moteseal.errors import InputError, NotAuthenticError, Reason, RefusedError
 from moteseal.mesh import outcomes, wire
 from moteseal.mesh.outcomes import Inquiry, Lookup
 from moteseal.mesh.site import Site
 from moteseal.report import to_microseconds
 from moteseal.station.messages import Receipt
-from moteseal.station.store import commands, members
+from moteseal.station.store import commands, members, revocations
 from moteseal.wire.receipts import Status
 
 PAGE_SIZE = 400  # nodes in one statement, which must fit a receipt
 
-_COMMANDS = (command_wire.COMMAND, command_wire.ADDRESSED)
-_KINDS = (*_COMMANDS, wire.OUTCOME, wire.INQUIRY, wire.LOOKUP)
+_KINDS = (*command_wire.SIGNED, wire.OUTCOME, wire.INQUIRY, wire.LOOKUP)
 _RECALLS_AT_ONCE = 32
 _COPIES_AT_ONCE = 2  # since the flood may still be on its way
 _RECALLS_FOR_A_STATUS = 3  # as many as a node remembers
 _TIME_TO_ANSWER = timedelta(seconds=10)
+_TIME_TO_DELIVER = timedelta(days=1)  # after its logging, however long a command lasts
 _ROUNDS_TO_RECALL = 100  # after a command's expiry; even an idle node sends a status by then
 
 
 @dataclass(frozen=True, slots=True)
 class Signed:
     frame: bytes
-    command: Command
+    command: Command | Revocation
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +66,9 @@ def check(site: Site, message: bytes) -> Matter:
         if site.master is None or site.witness is None:
             detail = "the site is from release 0.1; `moteseal fleet export-site` writes it anew"
             raise RefusedError(Reason.UNAVAILABLE, detail)
-        if message[0] not in _COMMANDS:
+        if message[0] not in command_wire.SIGNED:
             return Asked(message, outcomes.parse_question(message))
         command = command_wire.verify(frame := command_wire.head(message), site.master)
-        assert isinstance(command, Command)
         return Signed(frame, command)
     except RefusedError:
         raise
@@ -76,6 +76,11 @@ def check(site: Site, message: bytes) -> Matter:
         raise RefusedError(Reason.SIGNATURE, str(error)) from None
     except InputError as error:
         raise RefusedError(Reason.MALFORMED, str(error)) from None
+
+
+def _routed(route: Callable[[bytes], bytes], bodies: Iterable[bytes]) -> list[bytes]:
+    """Leaves out those for which the route is too long."""
+    return [message for message in map(route, bodies) if len(message) <= wire.MESSAGE_MAX]
 
 
 class Clerk:
@@ -91,15 +96,19 @@ class Clerk:
             return self._answer(matter)
         now = to_microseconds(self._now)
         if isinstance(matter, Signed):
-            targets = self._targets(matter.command.target)
-            is_new = commands.log_frame(
-                self._connection, self._site, matter.frame, matter.command, *targets, now
-            )
+            is_new = self._log(matter.frame, matter.command, now)
         elif outcomes.is_authentic(matter, self._node_keys):
             is_new = commands.log_outcomes(self._connection, self._site, matter, now)
         else:
             return Receipt(Status.REFUSED, "not-authentic", "a command's outcome is not authentic")
         return Receipt(Status.STORED if is_new else Status.DUPLICATE)
+
+    def _log(self, frame: bytes, command: Command | Revocation, now: int) -> bool:
+        if isinstance(command, Revocation):
+            vars(self).pop("_revocation", None)  # which is cached
+            return revocations.keep(self._connection, command.sequence, frame)
+        targets = self._targets(command.target)
+        return commands.log_frame(self._connection, self._site, frame, command, *targets, now)
 
     def add_recalls(self, receipts: dict[int, Receipt], frames: Mapping[int, object]) -> None:
         """To the receipts of the statuses that were acknowledged, each by its place."""
@@ -107,22 +116,63 @@ class Clerk:
         places = {receipts[at].node: at for at in statuses if receipts[at].node}
         if not places:
             return
-        logged_by = to_microseconds(self._now - _TIME_TO_ANSWER)
-        horizon = to_microseconds(self._now - _ROUNDS_TO_RECALL * self._site.period)
-        recalled = Counter[str]()
-        for row in commands.unanswered(self._connection, places, logged_by, horizon):
-            recalled[row.node] += 1
-            if recalled[row.node] <= _RECALLS_FOR_A_STATUS:
-                at = places[row.node]
-                reply = statuses[at].reply
-                orders = reply(outcomes.recall(row.name)), *self._copy(row, reply)
-                receipts[at] = replace(receipts[at], orders=(*receipts[at].orders, *orders))
+        told = self._tell_revocation(places, statuses)
+        slack = _ROUNDS_TO_RECALL * self._site.period
+        since, until = self._now - _TIME_TO_DELIVER - slack, self._now - _TIME_TO_ANSWER
+        logged = range(to_microseconds(since), to_microseconds(until))
+        missing = defaultdict[str, list[Any]](list)
+        for row in commands.unanswered(
+            self._connection, places, logged, to_microseconds(self._now - slack)
+        ):
+            missing[row.node].append(row)
+        for node in told.keys() | missing.keys():
+            at, rows = places[node], missing[node][:_RECALLS_FOR_A_STATUS]
+            # A receipt has no room for copies beside a list, and the node would only hold them.
+            bodies = told.get(node) or self._copies(rows)
+            bodies = [*bodies, *(outcomes.recall(row.name) for row in rows)]
+            orders = _routed(statuses[at].reply, bodies)
+            receipts[at] = replace(receipts[at], orders=(*receipts[at].orders, *orders))
 
-    def _copy(self, command: sql.Row[Any], route: Callable[[bytes], bytes]) -> list[bytes]:
-        """None once it has expired, or if the route is too long for it."""
-        message = route(command.frame)
-        is_live = command.expiry > to_microseconds(self._now)
-        return [message] if is_live and len(message) <= wire.MESSAGE_MAX else []
+    @cached_property
+    def _revocation(self) -> bytes | None:
+        """The site's, or a later one that a gateway has flooded, which may lack its list."""
+        site = self._site
+        return revocations.after(self._connection, site.revocation) or site.revocation_message
+
+    def _tell_revocation(
+        self, places: Mapping[str, int], statuses: Mapping[int, wire.Status]
+    ) -> dict[str, list[bytes]]:
+        """Its frames, for each node that may lack it. No neighbour need be able to pass it on."""
+        if not self._revocation:
+            return {}
+        sequence = command_wire.HEADER.unpack_from(self._revocation)[3]
+        nodes = revocations.count_telling(self._connection, places, sequence)
+        nodes |= {node for node, at in places.items() if statuses[at].serial == 1}
+        return dict.fromkeys(nodes, command_wire.frames_of(self._revocation))
+
+    def _copies(self, rows: Iterable[Any]) -> list[bytes]:
+        """The frames of those commands that may still be obeyed, after the latest revocation's."""
+        frames = [row.frame for row in rows if self._may_deliver(row)]
+        return (
+            [command_wire.head(self._revocation), *frames]
+            if frames and self._revocation
+            else frames
+        )
+
+    def _may_deliver(self, row: Any) -> bool:
+        if not to_microseconds(
+            self._now - _TIME_TO_DELIVER
+        ) < row.time or row.expiry <= to_microseconds(self._now):
+            return False
+        if not self._revocation:
+            return True
+        _, signer, key_expiry, _, _ = command_wire.HEADER.unpack_from(row.frame)
+        revocation = command_wire.parse(self._revocation)
+        assert isinstance(revocation, Revocation)
+        lacks_list = self._revocation[0] == command_wire.LONG_REVOCATION and not revocation.signers
+        return (
+            not lacks_list and signer not in revocation.signers and key_expiry > revocation.horizon
+        )
 
     def _targets(self, target: Target) -> tuple[str, list[str]]:
         """How the log names them, and those that should answer. A sink takes no commands."""
@@ -164,7 +214,8 @@ class Clerk:
         addresses, paths = self._addresses(), members.paths_of(self._connection, nodes)
         known = paths.keys() & addresses
         routes = [partial(wire.down, addresses[n], paths[n]) for n in nodes if n in known]
-        copies = (copy for route in routes[:_COPIES_AT_ONCE] for copy in self._copy(command, route))
+        bodies = self._copies([command])
+        copies = (copy for route in routes[:_COPIES_AT_ONCE] for copy in _routed(route, bodies))
         return [*(route(outcomes.recall(command.name)) for route in routes), *copies]
 
     def _addresses(self) -> dict[str, int]:

@@ -314,6 +314,15 @@ members = Table(  # what each node of a mesh last proved
     Column("edition", BigInteger, nullable=False),  # of its keys
     Column("is_sink", sql.Boolean, nullable=False),
     Column("path", LargeBinary, nullable=False),
+    Column("revocation", BigInteger, nullable=False),  # the latest that it was sent, or 0
+    Column("tellings", Integer, nullable=False),  # how often
+)
+
+revocations = Table(  # of users, as gateways have flooded them
+    "revocations",
+    metadata,
+    Column("sequence", BigInteger, primary_key=True, autoincrement=False),
+    Column("frame", LargeBinary, nullable=False),
 )
 
 nodes = Table(  # how each stands now

@@ -311,4 +311,11 @@ def _add_commands() -> None:
         Column("edition", BigInteger, nullable=False),
         Column("is_sink", sql.Boolean, nullable=False),
         Column("path", LargeBinary, nullable=False),
+        Column("revocation", BigInteger, nullable=False),
+        Column("tellings", Integer, nullable=False),
+    )
+    op.create_table(
+        "revocations",
+        Column("sequence", BigInteger, primary_key=True, autoincrement=False),
+        Column("frame", LargeBinary, nullable=False),
     )

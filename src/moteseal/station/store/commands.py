@@ -55,7 +55,7 @@ def log_frame(
         commands.update()
         .where(commands.c.id == entry.id)
         .values(
-            expiry=command.expiry * _MICROSECONDS,
+            expiry=min(command.expiry, command.key_expiry) * _MICROSECONDS,
             target=target,
             verb=command.verb,
             payload=None if command.is_long else command.payload,
@@ -105,14 +105,14 @@ def silent_about(connection: sql.Connection, command: int) -> Sequence[str]:
 
 
 def unanswered(
-    connection: sql.Connection, nodes: Collection[str], logged_by: int, expiring_after: int
+    connection: sql.Connection, nodes: Collection[str], logged: range, expiring_after: int
 ) -> Sequence[Any]:
-    """A node, and a command's name, frame and expiry, with the newest command first."""
+    """A node, and a command's name, frame, expiry and time, with the newest command first."""
     recent = sql.select(commands.c.id).where(
-        commands.c.expiry > expiring_after, commands.c.time <= logged_by
+        commands.c.expiry > expiring_after, commands.c.time.between(logged.start, logged.stop)
     )
     query = (
-        sql.select(outcomes.c.node, commands.c.name, commands.c.frame, commands.c.expiry)
+        sql.select(outcomes.c.node, commands.c.name, *commands.c["frame", "expiry", "time"])
         .join_from(outcomes, commands, outcomes.c.command == commands.c.id)
         .where(outcomes.c.command.in_(recent), outcomes.c.node.in_(nodes))
         .where(outcomes.c.standing == SILENT)

@@ -10,7 +10,7 @@ from moteseal.station.schema import members
 from moteseal.support.database import reading
 
 _NOTE = sql.text("""
-INSERT INTO members VALUES (:node, :edition, :is_sink, :path) ON CONFLICT (node) DO UPDATE SET
+INSERT INTO members VALUES (:node, :edition, :is_sink, :path, 0, 0) ON CONFLICT (node) DO UPDATE SET
 edition = excluded.edition, is_sink = excluded.is_sink, path = excluded.path
 WHERE (members.edition, members.path) != (excluded.edition, excluded.path)
 """)

@@ -93,8 +93,9 @@ void moteseal_clock_set(moteseal_mote *mote, const moteseal_told_time *told)
 {
     const uint32_t now_ms = mote->mesh.now_ms;
     const uint32_t trip_ms = now_ms - told->asked_ms;
-    if (trip_ms >
-            (SLOWEST_ANSWER_MS << mote->mesh.slowness / 2) + moteseal_mesh_trip_ms(&mote->mesh) &&
+    const uint32_t hops_ms =
+        mote->mesh.tree.parent != NULL ? moteseal_mesh_trip_ms(&mote->mesh) : 0;
+    if (trip_ms > (SLOWEST_ANSWER_MS << mote->mesh.slowness / 2) + hops_ms &&
         trip_ms > told->period_ms / 2) {
         return;
     }

@@ -233,10 +233,13 @@ static uint8_t conclude(moteseal_radio *radio, bool yes, uint16_t tick)
 /* Whether the tick has come. If not, the radio will wait no longer than until it does. */
 static bool is_due(moteseal_radio *radio, uint16_t at, uint16_t tick)
 {
+    if (!is_before(tick, at)) {
+        return true;
+    }
     if (is_before(at, radio->until)) {
         radio->until = at;
     }
-    return !is_before(tick, at);
+    return false;
 }
 
 static bool is_late(uint16_t at, uint16_t tick)

@@ -4,7 +4,7 @@ import json
 import random
 import socket
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import aiocoap
 import pytest
@@ -13,7 +13,8 @@ import sqlalchemy as sql
 from moteseal.errors import InputError
 from moteseal.gateway import blockwise
 from moteseal.gateway import uplink as uplink_module
-from moteseal.gateway.spools import Spooling
+from moteseal.gateway.courier import usual_name
+from moteseal.gateway.spools import Spooling, Spools
 from moteseal.gateway.uplink import Uplink
 from moteseal.station import schema
 from moteseal.station.server import Doors
@@ -21,7 +22,7 @@ from moteseal.station.store import gateways
 from moteseal.support.database import writing
 from moteseal.wire.broker import Broker
 from moteseal.wire.receipts import MAX_MESSAGES, Outcome, Receipt, Route, Status
-from moteseal.wire.shipments import GatewayState, Item, Shipment
+from moteseal.wire.shipments import GatewayState, Item, Shipment, check_name
 from moteseal.wire.signed_receipts import Consignment, ReceiptSigner
 from support.gateways import impostor
 from support.members import flipped
@@ -100,7 +101,7 @@ def test_an_idle_gateway_shows_itself_and_a_busy_one_its_backlog(farm, port, url
     with farm.serving(Doors(coap_port=port)) as server:
         with Uplink(url, spooling=Spooling("/dev/ttyUSB0")):
             ((name, backlog),) = wait_until(lambda: listed(farm, "name backlog"))
-        assert (name.rpartition(":")[2], backlog) == ("ttyUSB0", 0)
+        assert (name.rpartition(":")[2][:-6], backlog) == ("ttyUSB0-", 0)
         post(server, Shipment(SHIPMENT.gateway._replace(name=name), []).encode())
     columns = "backlog backlog_bytes capacity_bytes dropped oldest stored"
     assert listed(farm, columns) == [(3, 400, 1 << 28, 5, 1700000000_500000, 0)]
@@ -194,3 +195,12 @@ def test_a_link_that_loses_much_loses_no_message(farm, monkeypatch):
         uplink.send_all(reports)
         assert uplink.flush(4 * PATIENCE)
     assert farm.stored() == farm.expected
+
+
+def test_gateways_on_machines_and_ports_of_one_name_keep_names_of_their_own(tmp_path):
+    def name(folder, station="coap://station", port="/dev/ttyUSB0"):
+        with closing(Spools(Spooling(port, tmp_path / folder), station)) as spools:
+            return check_name(usual_name(port, spools.suffix))
+
+    assert name("a") == name("a", "coap://moved") != name("b")
+    assert name("a", port="ü" * 99)[-7:] == name("a")[-7:]

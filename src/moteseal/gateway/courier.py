@@ -56,9 +56,11 @@ class Courier:
         return earlier[1]
 
 
-def usual_name(source: str) -> str:
-    """Of the machine, and of the serial port."""
+def usual_name(source: str, suffix: str) -> str:
+    """Of the machine, and of the serial port. Many gateways may have both in common."""
     words = socket.gethostname().partition(".")[0][: MAX_NAME_SIZE // 2], Path(source).name
     host, port = (printable(word).encode() for word in words)
-    room = max(MAX_NAME_SIZE - len(host) - 1, 1)
-    return (host + b":" + port[-room:])[:MAX_NAME_SIZE].decode(errors="ignore").rstrip(":")
+    size = MAX_NAME_SIZE - len(suffix) - 1
+    room = max(size - len(host) - 1, 1)
+    stem = (host + b":" + port[-room:])[:size].decode(errors="ignore").rstrip(":")
+    return f"{stem}-{suffix}"

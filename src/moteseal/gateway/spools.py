@@ -1,5 +1,6 @@
 """Where spools are kept, and which of them a gateway takes.
 
+    FOLDER/identity
     FOLDER/STATION/station.pem
     FOLDER/STATION/SOURCE.TIME/spool.sqlite
 
@@ -11,6 +12,7 @@ import fcntl
 import hashlib
 import os
 import re
+import secrets
 import shutil
 import time
 from contextlib import suppress
@@ -55,6 +57,8 @@ class Spools:
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             with files.locked(self._root):
+                self.suffix = _suffix_of(self._root)
+                """Tells this folder's gateways from others that have the same usual name."""
                 self.own = self._take_own()
         except OSError as error:
             raise InputError(f"cannot keep a spool in {self._root}: {error.strerror}") from None
@@ -152,6 +156,14 @@ class Spools:
         if spool.count:
             log.warning("%s: messages found for the station: %d", spool.path, spool.count)
         return spool
+
+
+def _suffix_of(root: Path) -> str:
+    """The file has no format: whatever it holds gives a suffix."""
+    path = root / "identity"
+    if not path.exists():
+        files.replace_durably(path, secrets.token_hex(16).encode())
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:6]
 
 
 def _lock(place: Path) -> int | None:

@@ -81,7 +81,7 @@ class Uplink:
         name: str | None = None,
     ) -> None:
         spooling = spooling or Spooling()
-        self._name = check_name(name or usual_name(spooling.source))
+        name = name and check_name(name)
         self._station = find_station(station) if isinstance(station, str) else station
         url = self._station if isinstance(self._station, str) else self._station.url
         self._trouble, self._reading = Trouble(url), Trouble("reading the spool")
@@ -94,6 +94,7 @@ class Uplink:
         known = isinstance(trusted, ec.EllipticCurvePublicKey) and point_of(trusted).hex()
         self._spools = Spools(spooling, known or url)
         try:
+            self._name = name or check_name(usual_name(spooling.source, self._spools.suffix))
             self._key = StationKey(self._spools.folder, trusted)
         except BaseException:
             self._spools.close()

@@ -3,6 +3,8 @@
 import json
 import logging
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -24,7 +26,7 @@ from moteseal.wire.broker import Broker
 from support.ingest import LONE
 from support.members import flipped, frame
 from support.mosquitto import Listener, Mosquitto
-from support.pki import DAY, NOW, pem
+from support.pki import DAY, NOW, new_key, pem
 from support.stations import wait_until
 from support.watching import listed, ship, watch_of, webhook
 
@@ -121,6 +123,75 @@ def test_a_node_on_no_mesh_is_judged_by_its_own_pace_and_not_once_revoked(farm, 
     farm.worker().take([farm.report(9)])
     assert watched.news() == ["ended silent_node n9"]
     assert listed(farm, "nodes", nodes=["n9"])[0]["state"] == "revoked"
+
+
+def test_a_node_that_reports_once_is_silent_after_more_than_a_day(farm, watched):
+    watched.worker.take([farm.report(1)])
+    assert watched.news(25 * 60) == []
+    assert watched.news(1) == ["began silent_node n9"]
+
+
+def test_a_gateways_slow_clock_makes_no_node_silent(farm, watched):
+    for counter in range(3):
+        assert watched.news(5) == []
+        report = farm.report(counter, time=farm.now())
+        watched.worker.take([replace(report, received=farm.now().timestamp() - 3600)])
+    watched.worker.take([farm.report(3, time=farm.now() + timedelta(minutes=4))])
+    assert farm.rows("nodes", "last_seen", schema.nodes.c.node == "n9") == [
+        (to_microseconds(farm.now()),)
+    ]
+
+
+def give_new_key(farm, address):
+    farm.keys[address] = new_key()
+    farm.certificates[address] = farm.issuer.issue(f"n{address}", farm.keys[address])
+    (farm.folder / f"certs/n{address}.pem").write_bytes(pem(farm.certificates[address]))
+
+
+def publish_crl(watched, number, *certificates):
+    farm = watched.farm
+    (farm.folder / "crl.pem").write_bytes(pem(farm.issuer.crl(number, certificates)))
+    watched.worker = farm.worker()
+    watched.worker.take([farm.report(number, address=6)])  # which stores the CRL
+
+
+def state_of(farm, node):
+    return listed(farm, "nodes", nodes=[node])[0]["state"]
+
+
+@pytest.mark.parametrize("address", [LONE, 20], ids=["in the site", "newer than the site"])
+def test_a_node_is_revoked_only_while_its_current_certificate_is(farm, watched, address):
+    def news(rounds=0):
+        return [each.split()[0] for each in watched.news(rounds) if each.endswith(node)]
+
+    node = f"n{address}"
+    if address != LONE:
+        give_new_key(farm, address)
+    watched.worker.take([farm.report(counter, address=address) for counter in (1, 2)])
+    assert news(11) == ["began"]
+    first = farm.certificates[address]
+    give_new_key(farm, address)
+    publish_crl(watched, 2, first)
+    assert (news(), state_of(farm, node)) == ([], "silent")
+    publish_crl(watched, 3, first, farm.certificates[address])
+    assert (news(), state_of(farm, node)) == (["ended"], "revoked")
+    watched.worker = farm.worker()  # which loads the site again
+    assert (news(1), state_of(farm, node)) == ([], "revoked")
+    give_new_key(farm, address)  # and the CRL stays as it is
+    watched.worker.take([farm.report(1, address=address)])
+    assert (news(), state_of(farm, node)) == ([], "active")
+    assert news(100) == ["began"]
+
+
+def test_a_rekeyed_node_of_a_mesh_is_revoked_until_the_site_has_its_key(farm, watched):
+    farm.join(watched.worker, [1])
+    old = farm.certificates[1]
+    give_new_key(farm, 1)
+    publish_crl(watched, 2, old)
+    assert (watched.news(), state_of(farm, "n1")) == ([], "revoked")
+    farm.change(serials={**farm.site.serials, 1: farm.certificates[1].serial_number})
+    watched.watch.lease.release()
+    assert (Watched(farm).news(), state_of(farm, "n1")) == ([], "active")
 
 
 def test_a_gateway_that_is_silent_fills_up_or_drops(farm, watched):

@@ -30,6 +30,8 @@ _Found = Iterator[tuple[Kind, str, str]]
 GATEWAY_PATIENCE = timedelta(minutes=5)
 LEAST_PATIENCE = timedelta(minutes=10)
 """For a node that is on no mesh, and so has no rounds."""
+FIRST_PATIENCE = timedelta(hours=25)
+"""For such a node whose pace is not yet known. It may report daily."""
 MEMORY = timedelta(days=1)
 """For how long after an event, such as a forgery, its alert lasts."""
 
@@ -68,10 +70,10 @@ class Survey:
         absent = nodes.c.node.in_(sql.select(absences.c.node).where(absences.c.ended.is_(None)))
         # One that is still sending its backlog is absent, but far from silent.
         absent &= nodes.c.last_seen <= self._ago(PATIENCE * self.period)
-        intervals = sql.func.nullif(nodes.c.samples - 1, 0, type_=sql.BigInteger)
-        usual = (nodes.c.last_seen - nodes.c.first_seen) // intervals
-        overdue = (nodes.c.last_seen < self._ago(LEAST_PATIENCE)) & (
-            nodes.c.last_seen + PATIENCE * usual < self._ago(timedelta())
+        usual = (nodes.c.last_seen - nodes.c.first_seen) // (nodes.c.samples - 1)
+        overdue = (nodes.c.last_seen < self._ago(LEAST_PATIENCE)) & sql.case(
+            (nodes.c.samples > 1, nodes.c.last_seen + PATIENCE * usual < self._ago(timedelta())),
+            else_=nodes.c.last_seen < self._ago(FIRST_PATIENCE),
         )
         query = sql.select(*nodes.c["node", "last_seen"])
         query = query.where(_IN_SERVICE, (on_mesh & absent) | (~on_mesh & overdue))

@@ -23,6 +23,7 @@ DAY = 86_400_000_000
 ASK_AGAIN = DAY // 144
 """For a certificate that is lacking or ends soon. Others are asked for daily."""
 DEAD_BELOW_LOW_MV = 100
+WITH_OUTLOOK = nodes.outerjoin(outlooks, nodes.c.node == outlooks.c.node)
 
 _DAYS_KEPT = 90
 _DAYS_NEEDED = 3
@@ -31,7 +32,7 @@ _HORIZON = 20 * 365 * DAY
 _BATTERIES_AT_ONCE = 200
 _CERTIFICATES_AT_ONCE = 40
 _ASKING_SECONDS = 1
-_WITH_OUTLOOK = nodes.outerjoin(outlooks, nodes.c.node == outlooks.c.node)
+_CERTIFICATE = "certificate_start", "certificate_end", "serial"
 
 
 def ends_soon(time: sql.ColumnElement[int] | int) -> sql.ColumnElement[bool]:
@@ -45,7 +46,7 @@ def forecast_batteries(engine: sql.Engine, low_millivolts: int) -> None:
     noted = outlooks.c.noted
     is_due = noted.is_(None) | ~nodes.c.synced.between(noted, noted + DAY - 1)
     query = sql.select(*nodes.c["node", "synced", "battery"], outlooks.c.voltages)
-    query = query.select_from(_WITH_OUTLOOK).where(nodes.c.battery.is_not(None), is_due)
+    query = query.select_from(WITH_OUTLOOK).where(nodes.c.battery.is_not(None), is_due)
     with reading(engine) as connection:
         due: Sequence[Any] = connection.execute(query.limit(_BATTERIES_AT_ONCE)).all()
     changes = []
@@ -74,29 +75,43 @@ def battery_end(history: Sequence[Sequence[int]], dead_millivolts: int) -> int |
 
 
 def ask_for_certificates(
-    engine: sql.Engine, directory: Directory, anchor: TrustAnchor, now: int
-) -> None:
-    """A node that only seals shows the station no certificate, and a renewal reaches no node."""
-    asked = outlooks.c.asked
+    engine: sql.Engine,
+    directory: Directory,
+    anchor: TrustAnchor,
+    now: int,
+    crl: bytes,
+    first: Sequence[str],
+) -> bool:
+    """A node that only seals shows the station no certificate, and a renewal reaches no node.
+
+    Each is asked for again when `crl`, a digest, changes. Gives whether any was asked for.
+    """
+    asked, revoked = outlooks.c.asked, nodes.c.revoked
     is_urgent = outlooks.c.certificate_end.is_(None) | ends_soon(now)
-    is_due = ~asked.between(now - DAY, now) | (is_urgent & (asked < now - ASK_AGAIN))
-    query = sql.select(nodes.c.node, *outlooks.c["certificate_start", "certificate_end"])
-    query = query.select_from(_WITH_OUTLOOK).where(~nodes.c.revoked, asked.is_(None) | is_due)
+    is_due = outlooks.c.crl.is_distinct_from(crl) | ~asked.between(now - DAY, now)
+    is_due |= ~revoked & is_urgent & (asked < now - ASK_AGAIN)
+    is_due |= (
+        revoked & (nodes.c.last_seen > asked) & (nodes.c.last_seen <= now)
+    )  # rekeyed, it seems
+    query = sql.select(nodes.c.node, *outlooks.c[_CERTIFICATE]).select_from(WITH_OUTLOOK)
+    if first:
+        is_due = nodes.c.node.in_(first[:_CERTIFICATES_AT_ONCE])
     with reading(engine) as connection:
-        oldest_first = query.order_by(asked.asc().nulls_first())
+        oldest_first = query.where(is_due).order_by(asked.asc().nulls_first())
         due = connection.execute(oldest_first.limit(_CERTIFICATES_AT_ONCE)).all()
     changes, deadline = [], time.monotonic() + _ASKING_SECONDS
-    for node, start, end in due:
+    for node, start, end, serial in due:
         with suppress(ClientError):  # /health tells of a source that is down
             anchor.check_issued(certificate := directory.certificate(node), node)
             start = to_microseconds(certificate.not_valid_before_utc)
             end = to_microseconds(certificate.not_valid_after_utc)
-        changes.append(
-            {"name": node, "certificate_start": start, "certificate_end": end, "asked": now}
-        )
+            serial = f"{certificate.serial_number:x}"
+        found = dict(zip(_CERTIFICATE, (start, end, serial), strict=True))
+        changes.append({"name": node, "asked": now, "crl": crl, **found})
         if time.monotonic() > deadline:
             break
     _change(engine, changes)
+    return bool(changes)
 
 
 def _change(engine: sql.Engine, changes: list[dict[str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """Begins and ends alerts. Each change is committed with its announcements, so it happens once."""
 
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -13,6 +14,7 @@ from moteseal.report import to_microseconds
 from moteseal.station.alerts import outlooks
 from moteseal.station.alerts.causes import GATEWAY_PATIENCE, Key, Survey
 from moteseal.station.alerts.kinds import Kind
+from moteseal.station.alerts.revoked import Verdict, judge, note_revoked
 from moteseal.station.alerts.settings import Alerting
 from moteseal.station.directory import Directory
 from moteseal.station.schema import alerts, announcements
@@ -23,7 +25,6 @@ from moteseal.station.state.rows import Record, records_of
 from moteseal.station.store.absences import PATIENCE
 from moteseal.station.store.crls import load_crl
 from moteseal.station.store.leases import Lease
-from moteseal.station.store.nodes import note_revoked
 from moteseal.support.database import reading, writing
 from moteseal.support.trouble import log
 from moteseal.tables.export import format_time
@@ -56,17 +57,18 @@ class Watch:
         self._anchor, self._directory = anchor, directory
         self.lease = Lease(engine, "watch")
         self._started = clock()
-        self._crl: bytes | None = None
+        self._crl = b""  # its digest
+        self._verdict: Verdict | None = None
         self._revocations: Revocations | None = None
 
     def look(self) -> None:
         if not self.lease.is_held():
+            self._verdict = None  # another worker may learn more
             return
-        self._follow_crl()
+        if self._anchor:
+            self._follow_crl(self._anchor)
+            self._follow_certificates(self._anchor)
         outlooks.forecast_batteries(self._engine, self._alerting.low_millivolts)
-        if self._anchor and self._directory:
-            now = to_microseconds(self._clock())
-            outlooks.ask_for_certificates(self._engine, self._directory, self._anchor, now)
         with reading(self._engine) as connection:
             raised, causes = self._survey(connection)
         if raised != causes:
@@ -77,19 +79,26 @@ class Watch:
             if more := len(texts[_LOGGED_AT_ONCE:]):
                 log.warning("alert: %s more; `moteseal station alerts` lists them", f"{more:,}")
 
-    def _follow_crl(self) -> None:
-        """A revoked node falls silent, which is no cause for an alert."""
-        if self._anchor is None:
-            return
+    def _follow_crl(self, anchor: TrustAnchor) -> None:
         with reading(self._engine) as connection:
-            crl = load_crl(connection, to_der(self._anchor.certificate))
-        if crl is not None and to_der(crl) != self._crl:
-            revocations, site = self._anchor.open_crl(crl), self._site
-            listed = [site.names[a] for a, n in site.serials.items() if n in revocations.serials]
-            if listed:
-                with writing(self._engine) as connection:
-                    note_revoked(connection, listed)
-            self._crl, self._revocations = to_der(crl), revocations
+            crl = load_crl(connection, to_der(anchor.certificate))
+        if crl is not None and (digest := hashlib.sha256(to_der(crl)).digest()) != self._crl:
+            self._revocations, self._crl, self._verdict = anchor.open_crl(crl), digest, None
+
+    def _follow_certificates(self, anchor: TrustAnchor) -> None:
+        verdict, now = self._verdict or self._judge(), to_microseconds(self._clock())
+        self._verdict = None  # until it is sure to agree with what is fetched
+        if self._directory and outlooks.ask_for_certificates(
+            self._engine, self._directory, anchor, now, self._crl, verdict.doubted
+        ):
+            verdict = self._judge()
+        self._verdict = verdict
+        if self._revocations:
+            note_revoked(self._engine, verdict.revoked)  # each time, as loading a site undoes it
+
+    def _judge(self) -> Verdict:
+        listed = self._revocations.serials if self._revocations else ()
+        return judge(self._engine, self._site, listed, self._crl if self._directory else None)
 
     def _survey(self, connection: sql.Connection) -> tuple[dict[Key, str], dict[Key, str]]:
         """The details of the alerts that are open, and of those that should be."""

@@ -1,6 +1,6 @@
 """How each node stands now: when it was last heard, and what it last said of itself."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import sqlalchemy as sql
@@ -8,7 +8,6 @@ import sqlalchemy as sql
 from moteseal.mesh import wire
 from moteseal.mesh.site import Site
 from moteseal.station.dating import Arrival, Dating
-from moteseal.station.schema import nodes
 from moteseal.station.store.rows import execute, with_values, without_nulls
 
 _TOLD = ("gateway", "clock", "synced", "battery", "parent", "hops")
@@ -42,7 +41,7 @@ class Sightings:
     ) -> None:
         """`count` for each of these nodes."""
         clock = "wrong" if dating.flag else "unset" if dating.source else "set"
-        for sighting in self._see(names, arrival):
+        for sighting in self._see(names, arrival, 0 if dating.source else dating.time):
             sighting.samples += count
             if count:
                 sighting.clock = clock
@@ -71,9 +70,10 @@ class Sightings:
             samples = nodes.samples + excluded.samples {"".join(told)}"""
         with_values(connection, statement, rows, self._now)
 
-    def _see(self, names: Iterable[str], arrival: Arrival) -> Iterator[_Sighting]:
-        """What waited in a gateway's spool says nothing of the present."""
-        time = min(arrival.at_gateway or arrival.at_station, arrival.at_station)
+    def _see(self, names: Iterable[str], arrival: Arrival, signed: int = 0) -> Iterator[_Sighting]:
+        """What waited in a gateway's spool says nothing of the present. But a gateway's clock may
+        be slow, and it cannot have heard anything before the time that the node `signed`."""
+        time = min(max(arrival.at_gateway or arrival.at_station, signed), arrival.at_station)
         gateway = arrival.gateway or None
         for node in names:
             if (sighting := self._by_node.get(node)) is None:
@@ -90,9 +90,3 @@ def enrol(connection: sql.Connection, site: Site) -> None:
         for address, name in site.names.items()
     ]
     execute(connection, _ENROL, sorted(rows))
-
-
-def note_revoked(connection: sql.Connection, names: Collection[str]) -> None:
-    if names:
-        statement = nodes.update().where(nodes.c.node == sql.bindparam("name")).values(revoked=True)
-        connection.execute(statement, [{"name": name} for name in sorted(names)])

@@ -88,6 +88,7 @@ def ask_for_certificates(
     """
     asked, revoked = outlooks.c.asked, nodes.c.revoked
     is_urgent = outlooks.c.certificate_end.is_(None) | ends_soon(now)
+    is_due: sql.ColumnElement[bool]
     is_due = outlooks.c.crl.is_distinct_from(crl) | ~asked.between(now - DAY, now)
     is_due |= ~revoked & is_urgent & (asked < now - ASK_AGAIN)
     is_due |= (

@@ -1,10 +1,10 @@
 """Which nodes are revoked. One that is falls silent, which is no cause for an alert."""
 
-from collections.abc import Container
 from typing import NamedTuple
 
 import sqlalchemy as sql
 
+from moteseal.certificates.anchor import Revocations
 from moteseal.mesh.site import Site
 from moteseal.station.alerts.outlooks import WITH_OUTLOOK
 from moteseal.station.schema import nodes, outlooks
@@ -17,11 +17,14 @@ class Verdict(NamedTuple):
     """Their certificates are listed, but were fetched before that CRL. They may have new ones."""
 
 
-def judge(engine: sql.Engine, site: Site, listed: Container[int], crl: bytes | None) -> Verdict:
+def judge(
+    engine: sql.Engine, site: Site, revocations: Revocations | None, crl: bytes | None
+) -> Verdict:
     """By each node's current certificate, or else by the site's.
 
-    `crl` is the digest of the CRL that has `listed`, or None if no certificates are fetched.
+    `crl` is the digest of the CRL, or None if no certificates are fetched.
     """
+    listed = revocations.serials if revocations else ()
     ended_in_site = {
         name
         for address, name in site.names.items()

@@ -97,8 +97,8 @@ class Watch:
             note_revoked(self._engine, verdict.revoked)  # each time, as loading a site undoes it
 
     def _judge(self) -> Verdict:
-        listed = self._revocations.serials if self._revocations else ()
-        return judge(self._engine, self._site, listed, self._crl if self._directory else None)
+        crl = self._crl if self._directory else None
+        return judge(self._engine, self._site, self._revocations, crl)
 
     def _survey(self, connection: sql.Connection) -> tuple[dict[Key, str], dict[Key, str]]:
         """The details of the alerts that are open, and of those that should be."""

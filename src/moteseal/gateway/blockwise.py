@@ -8,6 +8,7 @@ import asyncio
 import random
 import secrets
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -35,13 +36,18 @@ class Post:
         self._request = aiocoap.Message(code=aiocoap.POST, **options)
         self._request.mtype, self._request.mid = aiocoap.CON, random.randrange(2**16)
 
-    async def send(self, content: bytes) -> bytes:
-        """Gives the answer, if that is JSON. Raises InputError or OSError."""
+    async def send(self, content: bytes, meanwhile: Callable[[], None]) -> bytes:
+        """Gives the answer, if that is JSON. Raises InputError or OSError.
+
+        `meanwhile` runs while the last block awaits its answer.
+        """
         options = self._request.opt
         blocks = [content[at : at + BLOCK_SIZE] for at in range(0, len(content), BLOCK_SIZE)]
         for number in range(await self._rush(blocks[:-1]), len(blocks)):
             if len(blocks) > 1:
                 options.block1 = number, number < len(blocks) - 1, _LARGEST_EXPONENT
+            if number == len(blocks) - 1:
+                self._loop.call_soon(meanwhile)
             reply = await self._ask(blocks[number])
             if reply.code != aiocoap.CONTINUE:
                 break

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Protocol
 
@@ -20,14 +20,19 @@ from moteseal.wire.signed_receipts import Consignment
 
 _HEADERS_SIZE = 1024  # ample for a shipment's head, and its topics and properties
 
+Chore = Callable[[], None]
+
 
 class Carrier(Protocol):
     @property
     def room(self) -> int:
         """For the messages of one shipment, in bytes."""
 
-    async def carry(self, sent: Consignment, patience: float) -> bytes:
-        """The answer, unchecked. `patience` is for a protocol that does not retransmit."""
+    async def carry(self, sent: Consignment, patience: float, meanwhile: Chore) -> bytes:
+        """The answer, unchecked. `patience` is for a protocol that does not retransmit.
+
+        `meanwhile` runs once all is sent, while the station is at work.
+        """
 
     def look_again(self) -> None:
         """What answers is not the station, which may have moved."""
@@ -39,7 +44,7 @@ class _OverCoap:
     def __init__(self, url: str) -> None:
         self._host = Host(url)
 
-    async def carry(self, sent: Consignment, patience: float) -> bytes:
+    async def carry(self, sent: Consignment, patience: float, meanwhile: Chore) -> bytes:
         query = [f"{name}={value}" for name, value in sent.fields().items()]
         try:
             async with asyncio.timeout(defaults.TIMEOUT_SECONDS):
@@ -48,7 +53,8 @@ class _OverCoap:
             with socket.socket(*found[:2]) as line:
                 line.setblocking(False)
                 line.connect(found[-1])
-                return await Post(line, uri_path=[sent.route], uri_query=query).send(sent.message)
+                post = Post(line, uri_path=[sent.route], uri_query=query)
+                return await post.send(sent.message, meanwhile)
         except OSError as error:
             cause = error.strerror.lower() if error.strerror else str(error)
             raise InputError(cause or "no receipt has come from the station") from None
@@ -72,7 +78,7 @@ class _OverMqtt:
     def room(self) -> int:
         return min(self.session.largest_packet - _HEADERS_SIZE, ROOM)
 
-    async def carry(self, sent: Consignment, patience: float) -> bytes:
+    async def carry(self, sent: Consignment, patience: float, meanwhile: Chore) -> bytes:
         receipt = self._loop.create_future()
         self._awaited = {sent.nonce.encode(): receipt}
         if not self.session.ready.is_set():
@@ -86,6 +92,7 @@ class _OverMqtt:
         )
         if number is None:
             raise InputError("there is no connection to the broker")
+        self._loop.call_soon(meanwhile)
         await asyncio.wait([receipt], timeout=patience)
         if not receipt.done():
             raise TimeoutError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from moteseal.errors import InputError
-from moteseal.gateway.carriers import Carrier
+from moteseal.gateway.carriers import Carrier, Chore
 from moteseal.gateway.station_key import StationKey
 from moteseal.support.plain_text import printable
 from moteseal.support.trouble import Trouble
@@ -24,12 +24,14 @@ class Courier:
         self.carrier, self._key, self._trouble = carrier, key, trouble
         self._unanswered: tuple[Shipment, Consignment] | None = None
 
-    async def deliver(self, shipment: Shipment, patience: float) -> Sequence[Outcome] | None:
+    async def deliver(
+        self, shipment: Shipment, patience: float, meanwhile: Chore
+    ) -> Sequence[Outcome] | None:
         """One attempt. Gives what became of each message, or None."""
         sent = replace(self._consign(shipment), wants_certificate=self._key.wants_certificate)
         patience += len(shipment.items) * _SECONDS_A_MESSAGE
         try:
-            signed = open_receipt(await self.carrier.carry(sent, patience), sent)
+            signed = open_receipt(await self.carrier.carry(sent, patience, meanwhile), sent)
             self._key.check(signed)
             receipt, self._unanswered = signed.receipt, None
             if receipt.status in (Status.BUSY, Status.REFUSED):

@@ -74,14 +74,17 @@ class Parcels:
     def has_more(self) -> bool:
         return bool(self._ready)
 
+    def read_ahead(self) -> None:
+        while len(self._ready) <= MAX_MESSAGES and self._read():
+            pass
+
     def take(self, now: float, room: int, *, hurry: bool) -> list[Parcel]:
         """As many as fit `room` bytes of a shipment, but at least one if there is any.
 
         With `hurry`, no report waits for more to fold it with.
         """
         self._recall(now)
-        while len(self._ready) <= MAX_MESSAGES and self._read():
-            pass
+        self.read_ahead()
         if self._folder and hurry and len(self._ready) <= MAX_MESSAGES:
             self._folder.release_all()
         taken = list[Parcel]()

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from moteseal.errors import InputError
 from moteseal.gateway.parcels import Parcel, Parcels
-from moteseal.gateway.spool import Spool
+from moteseal.gateway.spool import Entry, Spool
 from moteseal.mesh import wire
 from moteseal.support.trouble import Trouble, log, one_line
 from moteseal.wire.receipts import Outcome, Receipt, Status, digest_of
@@ -20,11 +20,14 @@ class Settler:
         self._parcels, self._on_order = parcels, on_order
         self.watchers: list[Callable[[bytes, Receipt], object]] = []
         self.delays = Trouble(f"{url} puts messages off")
+        self.done: list[Entry] = []
+        """Those that the station has, and that stay in their spools until `finish`."""
+        self._untold: list[tuple[bytes, Outcome]] = []
         self._held_for = ""
 
     def settle(self, judged: Iterable[tuple[Parcel, Outcome]], now: float) -> None:
-        forgotten: dict[Spool, list[int]] = {}
-        spoiled, told = list[Parcel](), list[tuple[bytes, Outcome]]()
+        """Does only what decides the next shipment, and leaves the rest to `finish`."""
+        spoiled = list[Parcel]()
         for parcel, outcome in judged:
             if parcel.is_folded and outcome.status in _NOT_TAKEN:
                 # One bad report spoils a bundle, and only the station can tell which it is.
@@ -32,15 +35,20 @@ class Settler:
                 spoiled.append(parcel)
                 continue
             self._log(parcel, outcome)
-            told += [(entry.message, outcome) for entry in parcel.entries]
+            self._untold += [(entry.message, outcome) for entry in parcel.entries]
             if outcome.status in (Status.LATER, Status.BUSY):
                 self._parcels.put_off(parcel, now)
             else:
                 self._parcels.settled(parcel)
-                for entry in parcel.entries:
-                    forgotten.setdefault(entry.spool, []).append(entry.number)
+                self.done += parcel.entries
         for parcel in reversed(spoiled):
             self._parcels.unfold(parcel)
+
+    def finish(self) -> None:
+        forgotten: dict[Spool, list[int]] = {}
+        for entry in self.done:
+            forgotten.setdefault(entry.spool, []).append(entry.number)
+        told, self._untold, self.done = self._untold, [], []
         for spool, numbers in forgotten.items():
             with suppress(InputError):  # the spool has logged it
                 spool.forget(numbers)

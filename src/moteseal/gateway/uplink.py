@@ -180,6 +180,7 @@ class Uplink:
                     search = await self._take_turn()
                     self._reading.clear()
                 except (InputError, OSError) as error:
+                    self._settler.finish()
                     self._reading.note(error)
                     self._stalled.set()
                     search = False
@@ -191,8 +192,10 @@ class Uplink:
         requests = len(self._requests)  # those whose earlier readings are in the spool by now
         if parcels := self._parcels.take(self._loop.time(), self._room, hurry=self._flushes > 0):
             await self._ship(parcels)
-        if requests and not self._parcels.has_more:
-            await self._ask(min(requests, _REQUESTS_AT_ONCE))
+        if not self._parcels.has_more:
+            self._settler.finish()
+            if requests:
+                await self._ask(min(requests, _REQUESTS_AT_ONCE))
         if parcels or requests or self._requests:
             return False
         for spool in [each for each in self._strays if not each.count]:
@@ -260,15 +263,27 @@ class Uplink:
     async def _deliver(
         self, items: Sequence[Item], patience: float, aboard: Sequence[Parcel] = ()
     ) -> Sequence[Outcome] | None:
-        outcomes = await self._courier.deliver(Shipment(self._state(aboard), items), patience)
+        try:
+            shipment = Shipment(self._state(aboard), items)
+            outcomes = await self._courier.deliver(shipment, patience, self._catch_up)
+        finally:
+            self._settler.finish()
         if outcomes is None:
             self._stalled.set()
         else:
             self._pause, self._greet_at = _FIRST_PAUSE, self._loop.time() + _GREETING_SECONDS
         return outcomes
 
+    def _catch_up(self) -> None:
+        """On the last shipment and the next, while the station is at work on this one."""
+        self._settler.finish()
+        if self._parcels.has_more:  # or a steady trickle could keep requests waiting
+            with suppress(InputError):  # the next turn meets it too
+                self._parcels.read_ahead()
+
     def _state(self, aboard: Sequence[Parcel]) -> GatewayState:
         spools, entries = self._spools.held, [entry for each in aboard for entry in each.entries]
+        entries += self._settler.done
         count = max(sum(spool.count for spool in spools) - len(entries), 0)
         size = sum(spool.size for spool in spools) - sum(len(e.message) + OVERHEAD for e in entries)
         times = []

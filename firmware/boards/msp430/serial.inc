@@ -3,9 +3,9 @@
 #include "processor.h"
 
 #define BAUD 115200UL
-#define BAUD_MODULATION                                                                            \
-    0xaa /* every other bit takes a cycle more: 69.44 at 8 MHz, 36.41 at 2^22                      \
-          */
+
+/* Every other bit takes a cycle more. One has 69.44 at 8 MHz, and 36.41 on the TelosB. */
+#define BAUD_MODULATION 0xaa
 
 static volatile receive_ring received;
 

@@ -13,6 +13,12 @@
 #define START_TICKS (PORT_WAKE_TICKS + REGULATOR_TICKS + CRYSTAL_TICKS)
 #define ACKNOWLEDGED_US 580 /* from a frame's end to its acknowledgement's, and a margin */
 
+/* Every wait is bounded, for a chip that has hung. Its next sleep takes its power, which resets it.
+ * These polls outlast the crystal's start, and the longest frame, at least twice. */
+#define STATUS_POLLS 1000U
+#define SFD_POLLS 16384U
+#define FIFO_FRAMES 22U /* the most that it holds */
+
 #define CHECKSUM_SIZE 2U
 #define ACKNOWLEDGEMENT_SIZE 3U
 #define SEQUENCE_AT 2
@@ -63,9 +69,15 @@ static uint8_t strobe(uint8_t command)
 static void await_status(uint8_t bit)
 {
     port_select_radio();
-    while (!(port_exchange(CC2420_SNOP) & bit)) {
+    for (uint16_t polls = STATUS_POLLS; polls > 0 && !(port_exchange(CC2420_SNOP) & bit); polls--) {
     }
     port_deselect_radio();
+}
+
+static void await_sfd(bool level)
+{
+    for (uint16_t polls = SFD_POLLS; polls > 0 && port_radio_sfd() != level; polls--) {
+    }
 }
 
 static bool is_within(uint16_t began, uint16_t duration)
@@ -197,7 +209,7 @@ static uint8_t unload(uint8_t *frame, uint8_t room)
 
 bool cc2420_take(moteseal_radio *link)
 {
-    while (port_radio_fifop()) {
+    for (uint8_t frames = FIFO_FRAMES; frames > 0 && port_radio_fifop(); frames--) {
         const uint16_t began = port_fine_time();
         link->inbox_size = unload(link->inbox, sizeof link->inbox);
         const uint8_t first = link->inbox[0];
@@ -274,10 +286,8 @@ static bool transmit(const moteseal_radio *link)
 {
     (void)strobe(CC2420_STXON);
     state = LISTENING;
-    while (!port_radio_sfd()) {
-    }
-    while (port_radio_sfd()) {
-    }
+    await_sfd(true);
+    await_sfd(false);
     const uint16_t ended = port_fine_time();
     while (!port_radio_sfd()) {
         if (!is_within(ended, PORT_FINE(MOTESEAL_RADIO_ANSWER_US))) {

@@ -16,7 +16,7 @@ from moteseal.wire.c_headers import build_settings
 
 NO_SENSORS = FIRMWARE / "app" / "mesh" / "no_sensors.c"
 
-SQUEEZED = ("-Oz", "-flto", "-DMOTESEAL_SMALL_FLASH")
+SQUEEZED = ("-Oz", "-flto")
 """What it takes to fit the MSP430, with a speed of 1."""
 
 _LEAST_RAM = 4096

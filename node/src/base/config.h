@@ -80,7 +80,6 @@
 #define MOTESEAL_SPEED 3
 #endif
 #endif
-/* Beyond speed 1, MOTESEAL_SMALL_FLASH chooses a smaller AES and a smaller division. */
 #if MOTESEAL_SPEED < 1 || MOTESEAL_SPEED > 4
 #error "MOTESEAL_SPEED must be 1, 2, 3 or 4"
 #endif

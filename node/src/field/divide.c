@@ -2,8 +2,6 @@
 
 #include "../base/yield.h"
 
-#ifndef MOTESEAL_SMALL_FLASH
-
 #ifdef MOTESEAL_KERNELS_AVR
 #include "division_by_words.inc"
 #else
@@ -23,5 +21,3 @@ void moteseal_mod_divide(moteseal_limb *x, const moteseal_limb *divisor, const m
     }
     end(x, scratch, count, m);
 }
-
-#endif

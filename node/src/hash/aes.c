@@ -24,28 +24,6 @@ typedef struct cipher {
 /* AddRoundKey, SubBytes and ShiftRows. */
 #define TAKE(at) SUBSTITUTE(self->state[at] ^ self->key[at])
 
-#ifdef MOTESEAL_SMALL_FLASH
-
-static void substitute_and_shift(cipher *self)
-{
-    uint8_t shifted[MOTESEAL_AES_SIZE];
-    for (size_t i = 0; i < MOTESEAL_AES_SIZE; i++) {
-        shifted[i] = TAKE(5 * i % MOTESEAL_AES_SIZE);
-    }
-    memcpy(self->state, shifted, sizeof shifted);
-    moteseal_wipe(shifted, sizeof shifted);
-}
-
-static void next_key(uint8_t *key, uint8_t constant)
-{
-    key[0] ^= constant;
-    for (size_t i = 0; i < MOTESEAL_AES_SIZE; i++) {
-        key[i] ^= i < 4 ? SUBSTITUTE(key[12 + (i + 1) % 4]) : key[i - 4];
-    }
-}
-
-#else
-
 static MOTESEAL_INLINE void substitute_and_shift(cipher *self)
 {
     uint8_t *state = self->state;
@@ -74,8 +52,6 @@ static MOTESEAL_INLINE void next_key(uint8_t *key, uint8_t constant)
     byte = key[7] ^= byte, byte = key[11] ^= byte, key[15] ^= byte;
 }
 
-#endif
-
 static MOTESEAL_INLINE void mix(uint8_t *column)
 {
     const uint8_t a = column[0];
@@ -100,13 +76,7 @@ void moteseal_aes_encrypt(uint8_t block[MOTESEAL_AES_SIZE], const uint8_t key[MO
         if (constant == LAST_ROUND_CONSTANT) {
             break;
         }
-#ifdef MOTESEAL_SMALL_FLASH
-        for (size_t i = 0; i < MOTESEAL_AES_SIZE; i += 4) {
-            mix(&self.state[i]);
-        }
-#else
         mix(&self.state[0]), mix(&self.state[4]), mix(&self.state[8]), mix(&self.state[12]);
-#endif
     }
     for (uint8_t i = 0; i < MOTESEAL_AES_SIZE; i++) {
         block[i] = self.state[i] ^ self.key[i];

@@ -31,7 +31,7 @@ _NODE = Feature(
     " store/blocks store/checksum store/counter store/identity store/map store/node"
     " store/random store/record",
 )
-_FIELD = "field/divide field/divide_by_power field/divsteps field/limbs field/modular"
+_FIELD = "field/divide field/divsteps field/limbs field/modular"
 _P256 = f"{_FIELD} curve/p256"
 _CURVE = f"{_FIELD} */{{curve}} hash/xmd"
 _REPORTS = f"{_CURVE} report/cbor report/compact report/report report/scheme report/senml"

@@ -74,7 +74,8 @@ static void await_status(uint8_t bit)
     port_deselect_radio();
 }
 
-static void await_sfd(bool level)
+/* A call would lengthen the gap between two copies, which a sniff must not fit in. */
+PORT_INLINE void await_sfd(bool level)
 {
     for (uint16_t polls = SFD_POLLS; polls > 0 && port_radio_sfd() != level; polls--) {
     }
@@ -290,7 +291,7 @@ static bool transmit(const moteseal_radio *link)
     await_sfd(false);
     const uint16_t ended = port_fine_time();
     while (!port_radio_sfd()) {
-        if (!is_within(ended, PORT_FINE(MOTESEAL_RADIO_ANSWER_US))) {
+        if ((uint16_t)(port_fine_time() - ended) >= PORT_FINE(MOTESEAL_RADIO_ANSWER_US)) {
             return false;
         }
     }

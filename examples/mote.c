@@ -18,15 +18,14 @@ static bool start(void)
 {
     moteseal_mote_defaults(&config);
     moteseal_command_defaults(&rules);
-    config.node = rules.node = &node;
-    config.membership = moteseal_membership;
+    const moteseal_command_mode *solo = moteseal_p256_command_solo();
+    config.node = rules.node = &node, config.membership = moteseal_membership;
     config.station_table = moteseal_station_table;
     config.queue = queue, config.queue_size = sizeof queue;
     config.backlog = backlog, config.backlog_size = sizeof backlog;
     rules.table = moteseal_network_table;
     rules.read_provisioning = moteseal_mote_provisioning;
-    rules.beacon_ms = 0; /* the mesh's own beacons show what a node has missed */
-    rules.answers = true;
+    rules.answers = true, rules.beacon_ms = 0; /* the mesh's own beacons serve for catching up */
     rules.queue = slots, rules.queue_size = 2;
     if (moteseal_node_start_compiled(&node, board_start(), moteseal_identity) != MOTESEAL_OK ||
         moteseal_mote_start(&mote, &config, board_milliseconds()) != MOTESEAL_OK) {
@@ -34,8 +33,7 @@ static bool start(void)
     }
     moteseal_mote_add_collection(&mote);
     moteseal_mote_add_reports(&mote);
-    return moteseal_mote_add_commands(&mote, &commands, moteseal_p256_command_solo(), &rules) ==
-           MOTESEAL_OK;
+    return moteseal_mote_add_commands(&mote, &commands, solo, &rules) == MOTESEAL_OK;
 }
 
 int main(void)

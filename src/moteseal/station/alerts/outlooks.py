@@ -84,16 +84,16 @@ def ask_for_certificates(
 ) -> bool:
     """A node that only seals shows the station no certificate, and a renewal reaches no node.
 
-    Each is asked for again when `crl`, a digest, changes. Gives whether any was asked for.
+    Each is asked for again when `crl`, a digest, changes. Those in `first` go before the rest.
+    Gives whether any was asked for.
     """
     asked, revoked = outlooks.c.asked, nodes.c.revoked
     is_urgent = outlooks.c.certificate_end.is_(None) | ends_soon(now)
     is_due: sql.ColumnElement[bool]
     is_due = outlooks.c.crl.is_distinct_from(crl) | ~asked.between(now - DAY, now)
     is_due |= ~revoked & is_urgent & (asked < now - ASK_AGAIN)
-    is_due |= (
-        revoked & (nodes.c.last_seen > asked) & (nodes.c.last_seen <= now)
-    )  # rekeyed, it seems
+    # A revoked node that is heard again has been rekeyed, which need not change the CRL.
+    is_due |= revoked & (nodes.c.last_seen > asked) & (nodes.c.last_seen <= now)
     query = sql.select(nodes.c.node, *outlooks.c[_CERTIFICATE]).select_from(WITH_OUTLOOK)
     if first:
         is_due = nodes.c.node.in_(first[:_CERTIFICATES_AT_ONCE])

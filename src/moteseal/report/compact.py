@@ -7,6 +7,7 @@ from moteseal.errors import InputError
 from moteseal.report import batch, cbor
 from moteseal.report.layout import LAYOUT_NUMBERS, MAX_CHANNELS, STEPS
 from moteseal.report.senml import UNUSABLE, report_in
+from moteseal.report.usual_pack import read_usual
 from moteseal.report.values import EPOCH, MAX_NONCE_SIZE, Report, to_microseconds
 
 _VERSION = 1
@@ -30,6 +31,8 @@ def parse_payload(payload: bytes) -> Report | CompactReport | batch.Batch:
 
     A SenML pack starts with a map, and the others with a byte string that has their version.
     """
+    if usual := read_usual(bytes(payload)):
+        return usual
     items = cbor.decode(bytes(payload), UNUSABLE)
     if not (isinstance(items, list) and items and isinstance(head := items[0], bytes)):
         return report_in(items)

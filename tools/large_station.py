@@ -11,7 +11,7 @@ So are a tree behind a gateway for each thousand nodes, batteries, commands and 
 import argparse
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -47,7 +47,7 @@ def make(folder: Path, nodes: int, readings: int) -> None:
     made_up = _history(site, max(readings - nodes, 0))
     while part := list(islice(made_up, _ROWS_AT_ONCE)):
         with writing(engine) as connection:
-            rows.append(connection, schema.readings, part)
+            rows.append(connection, schema.readings, list(chain(*part)))
         hours.sum_up(engine)
     _hear_each_node(engine, traffic, folder / "keys")
     with writing(engine) as connection:
@@ -128,7 +128,7 @@ def make_up_network(connection: sql.Connection, site: Site, now: int) -> None:
             (number, node, standing, None if outcome is None else time, outcome, 0, None)
             for node, (standing, outcome) in zip(site.names.values(), standings, strict=True)
         ]
-        rows.append(connection, schema.outcomes, outcomes)
+        rows.append(connection, schema.outcomes, list(chain(*outcomes)))
 
 
 if __name__ == "__main__":

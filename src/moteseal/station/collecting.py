@@ -26,6 +26,8 @@ from moteseal.station.store.members import note_members
 from moteseal.station.store.samples import Samples, store_samples
 from moteseal.wire.receipts import Status
 
+_MESSAGES_AT_ONCE = 48  # whose samples stay in the processor's cache until they are stored
+_DUPLICATE = Receipt(Status.DUPLICATE)
 _DETAILS = {
     Refusal.UNKNOWN_NODE: "the site has no node at address {address}",
     Refusal.UNKNOWN_EPOCH: "the station lacks the epoch of {node}, which will agree a new one",
@@ -65,7 +67,7 @@ class Collector:
         self._ledgers[address].changed = True
         self._note(at, findings, report)
 
-    def receive(self, at: int, message: ForStation) -> None:
+    def receive(self, connection: sql.Connection, at: int, message: ForStation) -> None:
         findings = self._station.receive(message, self._records, self._now)
         if isinstance(message, wire.Readings):
             self._judge_readings(at, findings)
@@ -76,14 +78,20 @@ class Collector:
             for address in findings.changed:
                 self._ledgers[address].changed = True
         self._note(at, findings)
+        if len(self._samples) >= _MESSAGES_AT_ONCE:
+            self._store_samples(connection)
 
     def write(self, connection: sql.Connection) -> None:
-        counts = store_samples(connection, self._batch, list(self._samples.values()))
-        for at, count in zip(self._samples, counts, strict=True):
-            self._intake.add_readings(at, count)
+        self._store_samples(connection)
         absences.note_returned(connection, self._returned, self._batch.now)
         absences.add_gaps(connection, self._site, self._gaps, self._batch.now)
         note_members(connection, self._site, self._members)
+
+    def _store_samples(self, connection: sql.Connection) -> None:
+        counts = store_samples(connection, self._batch, list(self._samples.values()))
+        for at, count in zip(self._samples, counts, strict=True):
+            self._intake.add_readings(at, count)
+        self._samples.clear()
 
     def _judge_request(
         self, at: int, request: wire.Request | wire.Stranger, findings: Findings
@@ -103,12 +111,11 @@ class Collector:
         self._intake.receipts[at] = replace(receipt, orders=tuple(findings.replies))
 
     def _judge_readings(self, at: int, findings: Findings) -> None:
-        """Until `write` finds something new in it, a sound message is a duplicate."""
-        receipt, wait = Receipt(Status.DUPLICATE), None
-        left = findings.left_out
-        # Those that a new site may cure come first.
-        address = min(left, key=lambda each: left[each] is Refusal.REVOKED, default=None)
-        if address is not None:
+        """Until storing finds something new in it, a sound message is a duplicate."""
+        receipt, wait = _DUPLICATE, None
+        if left := findings.left_out:
+            # Those that a new site may cure come first.
+            address = min(left, key=lambda each: left[each] is Refusal.REVOKED)
             refusal = findings.refusal or left[address]
             if address not in self._site.names:
                 refusal = Refusal.UNKNOWN_NODE
@@ -135,7 +142,9 @@ class Collector:
             record.sealed_round = round_
         if record.sealed_round > now:  # it was noted by a wrong clock
             record.sealed_round = now
-        latest = min(max(round_, record.heard_round, record.sealed_round), now)
+        latest = round_ if round_ > record.heard_round else record.heard_round  # `max` is slower
+        latest = latest if latest > record.sealed_round else record.sealed_round
+        latest = latest if latest < now else now
         seals = record.sealed_round > 0 and latest - record.sealed_round <= absences.PATIENCE
         due = latest + 1 + (absences.PATIENCE if seals else absences.IDLE_PATIENCE)
         if due > now:

@@ -4,6 +4,7 @@ import math
 import queue
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -185,8 +186,9 @@ class Desk:
         visit.receipt.set_result(Receipt(visit.digest, Status.BUSY, reason))
 
     def _count(self, visit: _Visit, statuses: list[Status]) -> None:
-        for message, status in zip(visit.messages, statuses, strict=True):
-            self._metrics.count_message(visit.door, message.route, status)
+        routes = (message.route for message in visit.messages)
+        for (route, status), count in Counter(zip(routes, statuses, strict=True)).items():
+            self._metrics.count_message(visit.door, route, status, count)
 
 
 def _unpack(

@@ -205,7 +205,7 @@ class Ingest:
         addresses = {address for address, _ in checked.batches.values()}
         addresses.update(() if hurry else self._ledgers.unsaved)
         addresses.update(*map(addresses_of, checked.frames.values()))
-        with writing(self._engine) as connection:
+        with writing(self._engine, small=True) as connection:
             locked = self._ledgers.lock(connection, addresses & self._site.names.keys())
             now = self._clock()  # after the wait for locks
             batch = Batch(self._roster, now, outbox=self._outbox)
@@ -218,7 +218,7 @@ class Ingest:
             for at, message in checked.frames.items():
                 if isinstance(message, wire.Offer) and message.address in station.node_keys:
                     self._recall_counter(connection, message, locked[message.address].record)
-                collector.receive(at, message)
+                collector.receive(connection, at, message)
             collector.write(connection)
             clerk = Clerk(connection, self._site, station.node_keys, now)
             intake.receipts |= {at: clerk.take(each) for at, each in checked.of_commands.items()}

@@ -9,7 +9,7 @@ from moteseal.report.bundle import is_bundle
 from moteseal.station import waits
 from moteseal.station.dating import Arrival
 from moteseal.station.directory import TryLaterError
-from moteseal.station.messages import Message, Receipt
+from moteseal.station.messages import Message, Receipt, stored_receipt
 from moteseal.station.store.hold import Entry
 from moteseal.station.waits import Wait
 from moteseal.wire.receipts import Status
@@ -70,7 +70,7 @@ class Intake:
         if count:
             receipt = self.receipts[at]
             total = receipt.readings + count
-            stored = Receipt(Status.STORED, readings=total)
+            stored = stored_receipt(total)
             self.receipts[at] = replace(receipt, readings=total) if at in self._waits else stored
 
 

@@ -1,6 +1,7 @@
 """What gateways hand to the station, and what they get back."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from moteseal.wire.receipts import Route, Status
 
@@ -33,6 +34,11 @@ class Receipt:
     """How many it added."""
     node: str = ""
     """Whose status it acknowledges."""
+
+
+@lru_cache
+def stored_receipt(readings: int) -> Receipt:
+    return Receipt(Status.STORED, readings=readings)
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,9 +34,9 @@ class Metrics:
             registry=self.registry,
         )
 
-    def count_message(self, door: Door, route: Route, status: Status) -> None:
+    def count_message(self, door: Door, route: Route, status: Status, count: int = 1) -> None:
         """Enumerations keep the number of series fixed, whatever arrives."""
-        self._messages.labels(door, route.value, status.value).inc()
+        self._messages.labels(door, route.value, status.value).inc(count)
 
     def show_held(self, counts: Mapping[tuple[str, str], int], size: int) -> None:
         self.held_bytes.set(size)

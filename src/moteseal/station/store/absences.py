@@ -45,11 +45,11 @@ def note_absent(
     connection: sql.Connection, site: Site, locked: Mapping[int, Ledger], now: int, round_: int
 ) -> None:
     """Should such a node be dead, all that it still held is lost. So it has a gap with no end."""
-    absent, silences = [], []
+    absent, silences = list[object](), []
     for address, ledger in locked.items():
         if ledger.due is not None and ledger.due <= round_:
             ledger.due, ledger.changed = None, True
-            absent.append((now, site.cluster_of.get(address), round_, site.names[address], None))
+            absent += now, site.cluster_of.get(address), round_, site.names[address], None
             if ledger.record.epochs:
                 first = ledger.record.settled // 2
                 silences.append(_gap_row(site, address, _SILENT, first, now))

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from moteseal.aggregate.channels import Flag, Value
+from moteseal.aggregate.channels import Value
 from moteseal.mesh.findings import Cause, Reading
 from moteseal.mesh.site import Site
 from moteseal.report import Report, to_microseconds
@@ -43,23 +43,29 @@ class Batch:
         # A node's clock may be a round ahead.
         self._lead = max(each.period for each in site.schedules) // timedelta(microseconds=1)
         tables = schema.readings, schema.outbox, schema.faults
-        self._rows: dict[sql.Table, list[tuple[Any, ...]]] = {table: [] for table in tables}
+        self._rows: dict[sql.Table, list[Any]] = {table: [] for table in tables}  # end to end
         self._readings = self._rows[schema.readings]
 
     def add_samples(self, samples: Sequence[Reading], arrival: Arrival, report: int | None) -> int:
         """For those of one message. Gives the number of readings."""
         names, clusters = self._site.names, self._site.cluster_of
-        count = 0
+        readings, count = self._readings, 0
         for (round_, time, is_signed), alike in groupby(samples, _MOMENT):
             claimed = None if time is None else to_microseconds(time)
             dating = arrival.date(claimed, self.now, self._lead)
             origin = "report" if is_signed else "aggregate", round_, report
-            nodes = []
+            nodes, end = [], origin + dating[1:]
             for sample in alike:
-                values = [(c.name, c.unit, sample.values[c.name]) for c in sample.channels]
                 nodes.append(node := names[sample.address])
-                place = node, clusters.get(sample.address)
-                count += self._add_readings(dating, place, values, origin)
+                cluster, values = clusters.get(sample.address), sample.values
+                for channel in sample.channels:
+                    readings += dating.time, node, cluster, channel.name, channel.unit
+                    readings += _value_columns(values[channel.name])
+                    readings += end
+                count += len(sample.channels)
+                if self._outbox:
+                    named = [(each.name, each.unit, values[each.name]) for each in sample.channels]
+                    self._add_outgoing(dating, (node, cluster), named, origin)
             self.sightings.note_samples(nodes, arrival, dating)
         return count
 
@@ -67,7 +73,13 @@ class Batch:
         values = [(each.name, each.unit or "", each.value) for each in report.readings]
         place = report.node, self._roster.cluster_of.get(report.node)
         self.sightings.note_samples([report.node], arrival, dating, min(len(values), 1))
-        return self._add_readings(dating, place, values, ("report", None, id_))
+        origin = "report", None, id_
+        start, end = (dating.time, *place), origin + dating[1:]
+        for name, unit, value in values:
+            self._readings += *start, name, unit, *_value_columns(value), *end
+        if self._outbox:
+            self._add_outgoing(dating, place, values, origin)
+        return len(values)
 
     def add_fault(
         self, suspects: Sequence[int], cause: Cause, round_: int, *, proven: bool
@@ -76,11 +88,11 @@ class Batch:
         known = self._site.names
         names = " ".join(dict.fromkeys(known[each] for each in suspects if each in known))
         row = self.now, self._site.cluster_of.get(suspects[0]), round_, cause.value, names, proven
-        self._rows[schema.faults].append(row)
+        self._rows[schema.faults].extend(row)
 
     def add_reused_counter(self, node: str) -> None:
         cluster, cause = self._roster.cluster_of.get(node), Cause.COUNTER_REUSED.value
-        self._rows[schema.faults].append((self.now, cluster, None, cause, node, True))
+        self._rows[schema.faults].extend((self.now, cluster, None, cause, node, True))
 
     def write(self, connection: sql.Connection) -> None:
         if self._readings:
@@ -89,18 +101,15 @@ class Batch:
             rows.append(connection, table, new)
         self.sightings.write(connection)
 
-    def _add_readings(
+    def _add_outgoing(
         self,
         dating: Dating,
         place: tuple[str, int | None],
         values: Sequence[tuple[str, str, Value]],
         origin: tuple[str, int | None, int | None],
-    ) -> int:
+    ) -> None:
         (node, cluster), (source, round_, report) = place, origin
-        start, end = (dating.time, node, cluster), origin + dating[1:]
-        for name, unit, value in values:
-            self._readings.append((*start, name, unit, *_value_columns(value), *end))
-        if self._outbox and values:
+        if values:
             time = EPOCH + timedelta(microseconds=dating.time)
             head = {
                 "version": OUTGOING_VERSION,
@@ -113,15 +122,13 @@ class Batch:
             }
             if dating.source:
                 head |= {"time_source": dating.source, "time_flag": dating.flag}
-            self._rows[schema.outbox].append((node, _as_json(head, values), 0))
-        return len(values)
+            self._rows[schema.outbox].extend((node, _as_json(head, values), 0))
 
 
 def _value_columns(value: Value) -> tuple[str | None, float | None, str | None]:
-    if isinstance(value, Flag):
-        return None, None, value.name.lower()
-    text = str(value)
-    return text, float(text), None
+    if isinstance(value, Decimal):
+        return (text := str(value)), float(text), None
+    return None, None, value.name.lower()
 
 
 def _as_json(head: Mapping[str, object], values: Sequence[tuple[str, str, Value]]) -> str:

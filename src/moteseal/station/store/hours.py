@@ -73,7 +73,7 @@ def sum_up(engine: sql.Engine, least: int = 1) -> bool:
         if engine.name == "postgresql":
             connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADDING)))
         newest = connection.execute(_NEWEST).scalar_one()
-    with writing(engine) as connection:
+    with writing(engine, small=True) as connection:
         done = lock(connection)
         # Pruning may have come between, after which SQLite gives out the highest IDs again.
         end = min(done + _STEP, newest, connection.execute(_NEWEST).scalar_one())

@@ -22,6 +22,7 @@ from moteseal.support.trouble import log
 _OWNER = -1
 """The row that belongs to no node. That it opens shows whose database this is."""
 
+_ROWS_AT_ONCE = 64  # so that they stay in the processor's cache
 _ROWS = "SELECT address, due, sealed, progress FROM ledgers"
 _LOCK = {  # a parameter for each address would take longer than the query
     "sqlite": f"{_ROWS} WHERE address IN (SELECT value FROM json_each(?))",
@@ -68,15 +69,11 @@ class Ledgers:
 
     def lock(self, connection: sql.Connection, addresses: Collection[int]) -> dict[int, Ledger]:
         """A row that is missing or does not open starts blank, which costs a new handshake."""
-        if not addresses:
-            return {}
-        query = _LOCK[connection.dialect.name], (json.dumps(sorted(addresses)),)
-        found = connection.exec_driver_sql(*query).all()
-        if len(found) < len(addresses):
-            _add_rows(connection, addresses)
-            found = connection.exec_driver_sql(*query).all()
-        self.check_site(connection)
-        return {row[0]: self._open(*row) for row in found}
+        locked = self._lock_rows(connection, addresses) if addresses else {}
+        if len(locked) < len(addresses):
+            _add_rows(connection, missing := set(addresses) - locked.keys())
+            locked |= self._lock_rows(connection, missing)
+        return locked
 
     def save(
         self, connection: sql.Connection, locked: dict[int, Ledger], *, hurry: bool = False
@@ -128,6 +125,15 @@ class Ledgers:
         connection.execute(schema.station.delete())
         connection.execute(schema.station.insert().values(id=1, site=self._digest))
         return True
+
+    def _lock_rows(
+        self, connection: sql.Connection, addresses: Collection[int]
+    ) -> dict[int, Ledger]:
+        query = _LOCK[connection.dialect.name], (json.dumps(sorted(addresses)),)
+        with connection.exec_driver_sql(*query) as found:
+            self.check_site(connection)
+            pages = found.partitions(_ROWS_AT_ONCE)
+            return {row[0]: self._open(*row) for page in pages for row in page}
 
     def _open(
         self, address: int, due: int | None, sealed: bytes | None, progress: bytes | None

@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from moteseal.mesh import wire
 from moteseal.mesh.site import Site
 from moteseal.station.dating import Arrival, Dating
-from moteseal.station.store.rows import execute, with_values, without_nulls
+from moteseal.station.store.rows import drop_nulls, execute, with_flat_values
 
 _TOLD = ("gateway", "clock", "synced", "battery", "parent", "hops")
 _SIGHTED = ("node", "revoked", "first_seen", "last_seen", "samples", *_TOLD)
@@ -56,11 +56,12 @@ class Sightings:
         """In the order of names, so that workers cannot lock each other out."""
         if not self._by_node:
             return
-        seen = ((node, self._by_node[node]) for node in sorted(self._by_node))
-        rows = [
-            (n, False, s.time, s.time, s.samples, s.gateway, s.clock, *s.status) for n, s in seen
-        ]
-        names, rows = without_nulls(_SIGHTED, rows)
+        values: list[object] = []
+        for node in sorted(self._by_node):
+            seen = self._by_node[node]
+            values += node, False, seen.time, seen.time, seen.samples, seen.gateway, seen.clock
+            values += seen.status
+        names = drop_nulls(_SIGHTED, values)
         told = (f", {n} = coalesce(excluded.{n}, nodes.{n})" for n in names if n in _TOLD)
         statement = f"""
             INSERT INTO nodes ({", ".join(names)}) VALUES {{}} ON CONFLICT (node) DO UPDATE SET
@@ -68,7 +69,7 @@ class Sightings:
             last_seen = CASE WHEN nodes.last_seen BETWEEN excluded.last_seen AND ?
                 THEN nodes.last_seen ELSE excluded.last_seen END,
             samples = nodes.samples + excluded.samples {"".join(told)}"""
-        with_values(connection, statement, rows, self._now)
+        with_flat_values(connection, statement, values, len(names), self._now)
 
     def _see(self, names: Iterable[str], arrival: Arrival, signed: int = 0) -> Iterator[_Sighting]:
         """What waited in a gateway's spool says nothing of the present. But a gateway's clock may

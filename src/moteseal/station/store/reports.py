@@ -1,9 +1,10 @@
 """Signed reports and failure reports. A unique index, not memory, decides which are new."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sql
@@ -15,14 +16,16 @@ from moteseal.report import to_microseconds
 from moteseal.report.bundle import is_bundle
 from moteseal.station import schema
 from moteseal.station.dating import Arrival, Dating
-from moteseal.station.messages import Receipt
+from moteseal.station.messages import Receipt, stored_receipt
 from moteseal.station.store import pruned
 from moteseal.station.store.batch import Batch
-from moteseal.station.store.rows import insert_each, insert_new, with_values
+from moteseal.station.store.rows import add_all_or_none, insert_each, insert_new, with_flat_values
 from moteseal.station.trust import SignedFailure, SignedReport
 from moteseal.wire.receipts import Status
 
 _KEY = ("node", "counter", "signer", "variant")
+_KEY_OF, _MARK_OF = itemgetter(*_KEY), itemgetter(*_KEY, "digest")
+_SEE = f"INSERT INTO seen ({', '.join(_KEY)}, digest) VALUES {{}} ON CONFLICT DO NOTHING"
 _DIGEST_OF_FIRST = sql.select(schema.seen.c.digest).where(
     *(schema.seen.c[name] == sql.bindparam(name) for name in _KEY)
 )
@@ -36,7 +39,10 @@ _LATEST = (
 _HIGHEST = sql.select(sql.func.max(schema.seen.c.counter)).where(
     *(schema.seen.c[name] == sql.bindparam(name) for name in ("node", "signer"))
 )
-_KNOWN = "SELECT digest FROM (VALUES {}) AS wanted JOIN certificates ON digest = column1"
+_LACKING = (
+    "SELECT column1 FROM (VALUES {}) AS wanted"
+    " WHERE NOT EXISTS (SELECT 1 FROM certificates WHERE digest = column1)"
+)
 _DUPLICATE = Receipt(Status.DUPLICATE)
 
 
@@ -57,10 +63,11 @@ def store_reports(
         bundle = _digest(message) if is_bundle(message) else None
         source = {"message": None if bundle else message, "bundle": bundle, "received": batch.now}
         for signed in members:
-            row: dict[str, Any] = _report_row(signed) | source
+            rows[len(rows)] = row = _report_row(signed)
+            row |= source
             datings.append(dating := arrivals[at].date(row["time"], batch.now))
             row["dated"] = dating.time if dating.source else None
-            rows[len(rows)] = row | {"time_source": dating.source, "time_flag": dating.flag}
+            row["time_source"], row["time_flag"] = dating.source, dating.flag
             places.append(at)
             reports.append(signed)
     firsts = _unseen(connection, rows)
@@ -75,14 +82,14 @@ def store_reports(
             rivals[index] = {**row, "variant": row["digest"]}
     ids = insert_each(connection, schema.reports, _KEY, firsts | _unseen(connection, rivals))
 
-    readings = Counter[int]()  # has the place of each message with a new report
+    readings = defaultdict[int, int](int)  # has the place of each message with a new report
     for index, id_ in sorted(ids.items()):
         at, report = places[index], reports[index].report
         readings[at] += batch.add_report(report, id_, arrivals[at], datings[index])
         if index in rivals:
             batch.add_reused_counter(report.node)
     _store_evidence(connection, [checked[at] for at in readings], authority)
-    stored = {at: Receipt(Status.STORED, readings=count) for at, count in readings.items()}
+    stored = {at: stored_receipt(count) for at, count in readings.items()}
     lone = {places[index]: id_ for index, id_ in ids.items() if rows[index]["message"]}
     return dict.fromkeys(checked, _DUPLICATE) | stored, lone
 
@@ -145,6 +152,8 @@ def _unseen(
     connection: sql.Connection, rows: Mapping[int, dict[str, Any]]
 ) -> dict[int, dict[str, Any]]:
     """From now on they count as seen."""
+    if add_all_or_none(connection, _SEE, list(map(_MARK_OF, sorted(rows.values(), key=_KEY_OF)))):
+        return dict(rows)
     marks = {at: {name: row[name] for name in ("digest", *_KEY)} for at, row in rows.items()}
     return {at: rows[at] for at in insert_each(connection, schema.seen, _KEY, marks)}
 
@@ -171,10 +180,9 @@ def _store_evidence(
             row = {"digest": _digest(message), "message": message, "certificates": b"".join(own)}
             bundles.append(row)
     insert_new(connection, schema.bundles, ["digest"], bundles)
-    for (digest,) in with_values(connection, _KNOWN, [(digest,) for digest in certificates]):
-        del certificates[digest]
+    lacking = with_flat_values(connection, _LACKING, list(certificates), 1)
     issuer = _digest(authority) if authority else None
-    rows = [{"digest": key, "der": der, "authority": issuer} for key, der in certificates.items()]
+    rows = [{"digest": key, "der": certificates[key], "authority": issuer} for (key,) in lacking]
     if rows and authority:
         rows.append({"digest": issuer, "der": authority, "authority": None})
     insert_new(connection, schema.certificates, ["digest"], rows)

@@ -2,7 +2,7 @@
 the database's.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -25,37 +25,59 @@ def with_values(
 
     `after` are for any parameters that follow.
     """
-    found: list[Any] = []
-    at = 0
-    while left := len(rows) - at:
+    values = list(chain.from_iterable(rows))
+    return with_flat_values(connection, statement, values, len(rows[0]), *after) if rows else []
+
+
+def with_flat_values(
+    connection: sql.Connection, statement: str, values: list[Any], width: int, *after: object
+) -> list[Any]:
+    """As `with_values`, for rows of this width that stand end to end."""
+    results = _in_parts(connection, statement, values, width, *after)
+    return [row for result in results if result.returns_rows for row in result.all()]
+
+
+def add_all_or_none(
+    connection: sql.Connection, statement: str, rows: Sequence[tuple[Any, ...]]
+) -> bool:
+    """For an insert that skips conflicts. To count its rows is far quicker than to return them."""
+    if not rows:
+        return True
+    connection.exec_driver_sql("SAVEPOINT all_or_none")
+    results = _in_parts(connection, statement, list(chain.from_iterable(rows)), len(rows[0]))
+    if not (is_whole := sum(result.rowcount for result in results) == len(rows)):
+        connection.exec_driver_sql("ROLLBACK TO all_or_none")
+    connection.exec_driver_sql("RELEASE all_or_none")
+    return is_whole
+
+
+def _in_parts(
+    connection: sql.Connection, statement: str, values: list[Any], width: int, *after: object
+) -> Iterator[sql.CursorResult[Any]]:
+    at, row = 0, f"({', '.join('?' * width)})"
+    while left := (len(values) - at) // width:
         # A power of two, so that few statements are ever compiled.
-        part = rows[at : (at := at + min(1 << left.bit_length() - 1, _ROWS_AT_ONCE))]
-        marks = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
-        values = (*chain.from_iterable(part), *after)
-        result = connection.exec_driver_sql(_marked(connection, statement.format(marks)), values)
-        found += result.all() if result.returns_rows else ()
-    return found
+        count = min(1 << left.bit_length() - 1, _ROWS_AT_ONCE)
+        text = _marked(connection, statement.format(", ".join([row] * count)))
+        yield connection.exec_driver_sql(text, (*values[at : (at := at + count * width)], *after))
 
 
-def append(connection: sql.Connection, table: sql.Table, rows: list[tuple[Any, ...]]) -> None:
-    """A row has a value for each column but `id`."""
-    if rows:
-        names, rows = without_nulls(
-            [each.name for each in table.columns if each.name != "id"], rows
-        )
-        with_values(connection, _insert(table, names), rows)
+def append(connection: sql.Connection, table: sql.Table, values: list[Any]) -> None:
+    """The rows stand end to end, each with a value for each column but `id`. It uses them up."""
+    if values:
+        names = drop_nulls([each.name for each in table.columns if each.name != "id"], values)
+        with_flat_values(connection, _insert(table, names), values, len(names))
 
 
-def without_nulls(
-    names: Sequence[str], rows: Sequence[tuple[Any, ...]]
-) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Leaves out the columns that no row has a value for. A null is slow to hand to SQLite."""
-    kept = [
-        at
-        for at, first in enumerate(rows[0])
-        if first is not None or set(map(itemgetter(at), rows)) != {None}
-    ]
-    return [names[at] for at in kept], list(map(_getter(kept), rows))
+def drop_nulls(names: Sequence[str], values: list[Any]) -> list[str]:
+    """Takes out the columns that no row has a value for, and names the others. A null is slow to
+    hand to SQLite."""
+    kept, count = list(names), len(values) // len(names)
+    for at in reversed(range(len(kept))):
+        if values[at] is None and values[at :: len(kept)].count(None) == count:
+            del values[at :: len(kept)]
+            del kept[at]
+    return kept
 
 
 def insert_new(
@@ -67,10 +89,11 @@ def insert_new(
     """Skips rows whose unique `key` is taken. Gives the first column of the others, by key."""
     if not (ordered := sorted(rows, key=itemgetter(*key))):
         return {}
-    names, values = without_nulls(list(ordered[0]), list(map(_getter(list(ordered[0])), ordered)))
+    values = list(chain.from_iterable(map(_getter(list(ordered[0])), ordered)))
+    names = drop_nulls(list(ordered[0]), values)
     returned = ", ".join([table.columns[0].name, *key])
     statement = f"{_insert(table, names)} ON CONFLICT DO NOTHING RETURNING {returned}"
-    return {row[1:]: row[0] for row in with_values(connection, statement, values)}
+    return {row[1:]: row[0] for row in with_flat_values(connection, statement, values, len(names))}
 
 
 def insert_each(

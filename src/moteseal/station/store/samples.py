@@ -10,13 +10,10 @@ from moteseal.station.dating import Arrival
 from moteseal.station.schema import samples
 from moteseal.station.store import pruned
 from moteseal.station.store.batch import Batch
-from moteseal.station.store.rows import with_values
+from moteseal.station.store.rows import add_all_or_none, with_values
 
 _KEY = ("round", "address", "is_signed", "variant")
-_MARK = (
-    f"INSERT INTO samples ({', '.join(_KEY)}, digest) VALUES {{}}"
-    f" ON CONFLICT DO NOTHING RETURNING {', '.join(_KEY)}"
-)
+_MARK = f"INSERT INTO samples ({', '.join(_KEY)}, digest) VALUES {{}} ON CONFLICT DO NOTHING"
 _DIGEST_OF_FIRST = sql.select(samples.c.digest).where(
     *(samples.c[name] == sql.bindparam(name) for name in _KEY)
 )
@@ -61,9 +58,9 @@ def store_samples(connection: sql.Connection, batch: Batch, found: Sequence[Samp
 
 def _add_marks(connection: sql.Connection, marks: Sequence[_Mark]) -> set[int]:
     """The places of those whose key was taken, if only by an earlier one of these."""
-    added = with_values(connection, _MARK, marks)
-    if len(added) == len(marks):
+    if add_all_or_none(connection, _MARK, marks):
         return set()
+    added = with_values(connection, f"{_MARK} RETURNING {', '.join(_KEY)}", marks)
     firsts = {mark[:4]: at for at, mark in reversed(list(enumerate(marks)))}
     return set(range(len(marks))) - {firsts[tuple(key)] for key in added}
 

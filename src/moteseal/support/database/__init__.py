@@ -71,6 +71,7 @@ def open_sqlite(path: Path, schema: Schema, *, create: bool = True) -> sql.Engin
         "sqlite://",
         creator=lambda: _connect(path, schema),
         poolclass=sql.QueuePool,
+        pool_use_lifo=True,  # a commit through one connection empties the caches of all others
         hide_parameters=True,
     )
     migrated(engine, str(path), schema, create)
@@ -110,19 +111,25 @@ def reading(engine: sql.Engine) -> AbstractContextManager[sql.Connection]:
     return _transaction(engine, _BEGIN_READING[engine.name])
 
 
-def writing(engine: sql.Engine) -> AbstractContextManager[sql.Connection]:
+def writing(engine: sql.Engine, *, small: bool = False) -> AbstractContextManager[sql.Connection]:
     """All or nothing, and durable. A failure of the database is an InputError.
 
     On SQLite other writers wait from the start, so what is read holds. On PostgreSQL that takes
-    a lock on the rows.
+    a lock on the rows. If it is `small`, SQLite keeps what it sorts, and the pages that undo a
+    statement, in memory and not in temporary files.
     """
-    return _transaction(engine, _BEGIN_WRITING[engine.name])
+    return _transaction(engine, _BEGIN_WRITING[engine.name], small=small)
 
 
 @contextmanager
-def _transaction(engine: sql.Engine, begin: str) -> Iterator[sql.Connection]:
+def _transaction(
+    engine: sql.Engine, begin: str, *, small: bool = False
+) -> Iterator[sql.Connection]:
     try:
         with engine.begin() as connection:
+            if engine.name == "sqlite" and connection.info.get("small", False) != small:
+                connection.exec_driver_sql(f"PRAGMA temp_store = {'MEMORY' if small else 'FILE'}")
+                connection.info["small"] = small
             connection.exec_driver_sql(begin)
             yield connection
     except sql.exc.DBAPIError as error:

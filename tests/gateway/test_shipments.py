@@ -146,7 +146,8 @@ def test_shipments_stay_within_the_brokers_largest_packet(farm, tmp_path, caplog
 
 def test_one_address_has_eight_places_and_a_repeated_request_takes_none(farm):
     def request(number):
-        shipment = Shipment(GatewayState(), [Item(Route.REPORTS, b"%d" % number)]).encode()
+        named = GatewayState("shed")  # so that the station must wait for its database
+        shipment = Shipment(named, [Item(Route.REPORTS, b"%d" % number)]).encode()
         return encode(
             aiocoap.CON, aiocoap.POST, b"t", number, uri_path=["shipments"], payload=shipment
         )

@@ -1,6 +1,7 @@
 """The watch and its couriers, each in a thread of its own, so that none waits for another."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
@@ -20,6 +21,7 @@ from moteseal.support.trouble import Trouble
 LOOK_SECONDS = 2.0
 
 _LONGEST_PAUSE_SECONDS = 20  # within a lease
+_QUICK_LOOK_SECONDS, _MOST_STRETCH = 0.02, 5
 
 
 class Alarm:
@@ -72,8 +74,9 @@ class Alarm:
         """`step` gives True if there may be more to do at once."""
         pause = 0.0
         while not self._stopping.wait(pause):
+            began = time.thread_time()
             try:
-                pause = 0 if step() else LOOK_SECONDS
+                pause = 0 if step() else _pause_after(time.thread_time() - began)
             except Exception as error:  # /health shows it
                 trouble.note(error)
                 pause = min(pause + LOOK_SECONDS, _LONGEST_PAUSE_SECONDS)
@@ -81,3 +84,8 @@ class Alarm:
                 trouble.clear()
         with suppress(InputError):  # then it runs out by itself
             lease.release()
+
+
+def _pause_after(cpu_seconds: float) -> float:
+    """A look at a large site is costly, and must leave the processor to ingest."""
+    return LOOK_SECONDS * min(max(cpu_seconds / _QUICK_LOOK_SECONDS, 1), _MOST_STRETCH)

@@ -19,6 +19,7 @@ from moteseal.station.desk import MAX_WAITING
 from moteseal.station.ingest import Ingest
 from moteseal.station.server import Doors
 from moteseal.support.database import writing
+from moteseal.support.serving.coap import continuation, reply_to
 from moteseal.wire.receipts import Route, Status
 from support.members import flipped
 from support.nodes import PATIENCE, connect
@@ -163,6 +164,14 @@ def test_libcoap_posts_a_report(farm, server, tmp_path, options):
     printed = subprocess.check_output([*command, f"{server.coap_url}/reports"], timeout=PATIENCE)
     assert json.loads(printed)["status"] == "stored"
     assert farm.stored() == farm.expected
+
+
+@pytest.mark.parametrize("block", [(0, True, 0), (15, True, 6), (16, True, 6), (4096, True, 2)])
+@pytest.mark.parametrize("token", [b"", b"12345678"])
+def test_the_quick_answer_to_a_block_is_what_aiocoap_encodes(block, token):
+    request = aiocoap.Message(code=aiocoap.POST, block1=block)
+    request.mtype, request.mid, request.token = aiocoap.CON, 0xFE01, token
+    assert continuation(request) == reply_to(request, aiocoap.CONTINUE, block1=block)
 
 
 def test_a_second_station_cannot_share_the_port(farm, server):

@@ -18,6 +18,7 @@ from moteseal.station.desk import MAX_WAITING, MAX_WAITING_MESSAGES
 from moteseal.station.notary import Notary
 from moteseal.support.serving.coap import (
     BLOCK_SIZE,
+    continuation,
     is_request,
     objection_to,
     parse,
@@ -166,7 +167,9 @@ class CoapDoor:
         **options: object,
     ) -> None:
         self._quota.release(sender_of(caller))
-        form = aiocoap.ContentFormat.JSON if content else None
-        reply(
-            self._socket, reply_to(request, code, content, content_format=form, **options), caller
-        )
+        if code == aiocoap.CONTINUE and request.mtype == aiocoap.CON:
+            datagram = continuation(request)
+        else:
+            form = aiocoap.ContentFormat.JSON if content else None
+            datagram = reply_to(request, code, content, content_format=form, **options)
+        reply(self._socket, datagram, caller)

@@ -8,7 +8,7 @@ from moteseal.errors import InputError
 from moteseal.wire.receipts import MAX_MESSAGE_SIZE, MAX_MESSAGES, Route
 
 VERSION = 1
-MAX_SIZE = 48 << 10
+MAX_SIZE = 63 << 10  # which leaves room for the headers in an MQTT packet of 64 KiB
 MAX_NAME_SIZE = 64
 
 _ROUTES = Route.FRAMES, Route.REPORTS, Route.FAILURES

@@ -15,7 +15,7 @@ BLOCK_SIZE = 1024
 
 _HEADER_SIZE = 4
 _MAX_TOKEN_SIZE = 8
-_CONFIRMABLE, _RESET = 0x40, b"\x70\x00"
+_CONFIRMABLE, _ACKNOWLEDGEMENT, _RESET = 0x40, 0x60, b"\x70\x00"
 _PAYLOAD_MARKER = b"\xff"
 _LARGEST_EXPONENT = 6  # which stands for BLOCK_SIZE
 _PROXYING = {OptionNumber.PROXY_URI, OptionNumber.PROXY_SCHEME}
@@ -89,6 +89,14 @@ def reply_to(
     else:
         reply.mtype, reply.mid = aiocoap.NON, next(_message_ids) % 2**16
     return bytes(reply.encode())
+
+
+def continuation(request: aiocoap.Message) -> bytes:
+    """2.31, for a confirmable request with Block1. It is as `reply_to` gives it, but far sooner."""
+    block = request.opt.get_option(OptionNumber.BLOCK1)[0].encode()
+    head = bytes([_ACKNOWLEDGEMENT | len(request.token), aiocoap.CONTINUE])
+    option = bytes([0xD0 | len(block), OptionNumber.BLOCK1 - 13])  # RFC 7252, 3.1
+    return b"".join([head, request.mid.to_bytes(2), request.token, option, block])
 
 
 def notification(token: bytes, payload: bytes, **options: object) -> aiocoap.Message:

@@ -40,7 +40,9 @@ def test_a_gateway_that_is_killed_loses_nothing(farm, mote, port, url, log, stat
 def test_an_answer_without_a_signature_makes_it_forget_nothing(farm, mote, port, url, log):
     with GatewayProcess(mote, url, log) as gateway:
         with impostor(port) as posted:
-            gateway.hear(farm.report(1, 1), farm.report(1, 2))
+            gateway.hear(farm.report(1, 1))
+            wait_until(lambda: posted)  # or both might go in the first shipment
+            gateway.hear(farm.report(1, 2))
             wait_until(lambda: len(posted) >= 2)
         assert posted[0] == posted[1]
         gateway.await_log("not a signed receipt")

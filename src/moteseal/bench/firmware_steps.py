@@ -84,11 +84,11 @@ OPERATIONS = (
     ),
     step(
         "ledger-save-first",
-        "moteseal_ledger_commit",
+        "moteseal_ledger_save",
         _save_first_ledger,
         harness("harness_save_ledger"),
     ),
-    step("ledger-save", "moteseal_ledger_commit", _save_ledger, harness("harness_save_ledger"), 2),
+    step("ledger-save", "moteseal_ledger_save", _save_ledger, harness("harness_save_ledger"), 2),
     step(
         "report-senml",
         "moteseal_report_sign",

@@ -78,12 +78,14 @@ end_routine memset
 
 routine memcmp
     mov r12, r15
-    clr r12
 1:  dec r14
     jnc 2f
     mov.b @r15+, r12
-    mov.b @r13+, r11
+    cmp.b @r13+, r12
+    jeq 1b
+    mov.b -1(r13), r11
     sub r11, r12
-    jz 1b
-2:  ret
+    ret
+2:  clr r12
+    ret
 end_routine memcmp

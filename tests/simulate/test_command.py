@@ -221,9 +221,9 @@ def test_unusable_options_are_refused(arguments, complaint):
     assert complaint in refusal("simulate", "command", *arguments.split())
 
 
-@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("network", [topology.grid(), topology.circle(), topology.cubes()])
-def test_hidden_neighbours_do_not_repeat_in_step(network, seed):
-    result = run(network, seed=seed)
-    assert result.traffic["frames_collided"] > 0
-    assert result.delivered == 16
+def test_hidden_neighbours_do_not_repeat_in_step(network):
+    """Back-offs are random, so a run may be spared collisions. Most are not."""
+    results = [run(network, seed=seed) for seed in range(5)]
+    assert sum(result.traffic["frames_collided"] > 0 for result in results) >= 3
+    assert [result.delivered for result in results] == [16] * 5

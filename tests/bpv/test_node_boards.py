@@ -99,7 +99,6 @@ def test_a_chip_makes_the_hosts_table_and_leaves_no_secret(board, internal):
     assert observers[0] == observers[1]
 
 
-@pytest.mark.host_c
 def test_a_default_build_takes_exactly_the_safe_parameters():
     function = "moteseal_bpv_check_parameters"
     random = Random(1)

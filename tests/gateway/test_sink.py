@@ -119,6 +119,7 @@ def test_readings_outlast_an_outage_and_a_status_does_not(idle, caplog):
     idle.start()
     idle.up(STATUS)
     idle.settle()
+    assert idle.gateway.uplink.flush(PATIENCE)  # it has had its one attempt
     assert idle.gateway.uplink.obstacle
     idle.up(READINGS)
     idle.settle()

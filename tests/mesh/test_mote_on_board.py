@@ -179,7 +179,7 @@ def test_a_sink_passes_messages_between_its_tree_and_its_gateway(name, tmp_path)
                     assert frame.peer == sink.node.address == 3
                     run.base.receive(frame.payload)
                     carried += 1
-        outcomes = {gateway.ask(bytes(100))[0] for _ in range(5)}
+        outcomes = {gateway.ask(number.to_bytes(100))[0] for number in range(5)}
     assert outcomes == {LinkOutcome.ACCEPTED, LinkOutcome.NO_ROOM}
     run.assert_all_stored()
     assert not run.held(CHILD)

@@ -17,8 +17,6 @@ from moteseal.simulate.command.settings import FloodSettings
 from moteseal.simulate.energy import MOTES, State
 from moteseal.simulate.link import Link
 
-pytestmark = pytest.mark.host_c
-
 MICAZ = MOTES["micaz"]
 TIMING = Timing(command_s=0.5, hint_s=0.25, wait_s=1, unhinted_s=6, hinted_s=2)
 IRREGULAR = replace(topology.scattered(8, 1), range_m=6, station=(0, 0, 0))

@@ -21,7 +21,7 @@ from moteseal.simulate import topology
 from moteseal.simulate.energy import MOTES
 from moteseal.simulate.sweep import Sweep
 
-pytestmark = [pytest.mark.host_c, pytest.mark.usefixtures("short_runs")]
+pytestmark = pytest.mark.usefixtures("short_runs")
 
 ECDSA, SCHNORR, BLS = map(find_suite, ("ecdsa", "schnorr", "bls"))
 LISTENING = RadioSettings(duty_cycle=1)

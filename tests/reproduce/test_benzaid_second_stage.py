@@ -13,8 +13,6 @@ from moteseal.reproduce.benzaid.second_stage_printed import PRINTED
 from moteseal.simulate import topology
 from moteseal.simulate.energy import State
 
-pytestmark = pytest.mark.host_c
-
 AVRORA = STAGE_COSTS.simulated_mote(PAPER_COSTS.simulation)
 PLAIN_S, HINTED_S = 6.699, 2.228
 

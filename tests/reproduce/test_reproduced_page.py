@@ -6,8 +6,6 @@ import pytest
 from moteseal.reproduce.output import as_json, as_markdown
 from moteseal.reproduce.papers import PAPERS
 
-pytestmark = pytest.mark.host_c
-
 PAGE = Path(__file__).parents[2] / "docs/appendix/reproduced.md"
 
 

@@ -47,6 +47,7 @@ def once_each(nodes, *payloads):
 
 
 @pytest.mark.parametrize(("mode", "sleeps"), [("solo", False), ("solo", True), ("vouched", False)])
+@pytest.mark.public_data
 def test_amid_five_forgers_all_obey_once_even_one_that_was_off_for_ten_minutes(mode, sleeps):
     run, off = lab(command_mode=mode, sleeps=sleeps), 34
     forgers = Forgers(run, 5)
@@ -64,6 +65,7 @@ def test_amid_five_forgers_all_obey_once_even_one_that_was_off_for_ten_minutes(m
 
 
 @either_link
+@pytest.mark.public_data
 def test_a_hundred_commands_in_a_row_are_all_obeyed(sleeps):
     """With a range of 8 m some nodes have two neighbours, and now and then lose all six copies."""
     run, payloads = lab(10, sleeps=sleeps), [b"%d" % number for number in range(100)]
@@ -75,6 +77,7 @@ def test_a_hundred_commands_in_a_row_are_all_obeyed(sleeps):
 
 
 @either_link
+@pytest.mark.public_data
 def test_a_long_payload_arrives_whole_everywhere_amid_spliced_chunks(sleeps):
     run, payload = lab(sleeps=sleeps), Random(1).randbytes(1000)
     forgers, message = Forgers(run, 5), sign(run, payload)
@@ -115,6 +118,7 @@ def test_a_revocation_overtakes_the_commands_that_fill_the_sink():
     assert obeyed(run) == once_each(run.motes, b"open")
 
 
+@pytest.mark.public_data
 def test_a_node_that_was_off_gets_a_long_list_though_the_gateway_has_forgotten_it():
     run, off = lab(), 20
     run.network.switch_off(off)

@@ -35,6 +35,19 @@ class Formula:
 
 JACOBIAN, AFFINE = ("x", "y", "z"), ("run", "rise")
 
+DIFFERENCE = Formula(
+    "point_difference",
+    (AFFINE, JACOBIAN),
+    """
+    t = square z
+    run = mul t run
+    run = sub run x
+    t = mul t z
+    rise = mul t rise
+    rise = sub rise y
+    """,
+)
+
 # Most steps use the result of the one before, which may then still be in registers.
 FORMULAS = (
     Formula(
@@ -59,18 +72,7 @@ FORMULAS = (
         y = sub u y
         """,
     ),
-    Formula(
-        "point_difference",
-        (AFFINE, JACOBIAN),
-        """
-        t = square z
-        run = mul t run
-        run = sub run x
-        t = mul t z
-        rise = mul t rise
-        rise = sub rise y
-        """,
-    ),
+    DIFFERENCE,
     Formula(
         "point_add_difference",
         (JACOBIAN, AFFINE),

@@ -8,7 +8,7 @@ needs it.
 from itertools import repeat
 
 from generators.curves import Curve
-from generators.formulas import AFFINE, JACOBIAN, TEMPORARIES, Formula, Step
+from generators.formulas import AFFINE, DIFFERENCE, JACOBIAN, TEMPORARIES, Formula, Step
 from generators.msp430.machine import (
     KEPT,
     KERNELS,
@@ -48,18 +48,7 @@ FORMULAS = (
         y = cross t u y y
         """,
     ),
-    Formula(
-        "point_difference",
-        (AFFINE, JACOBIAN),
-        """
-        t = square z
-        run = mul t run
-        run = sub run x
-        t = mul t z
-        rise = mul t rise
-        rise = sub rise y
-        """,
-    ),
+    DIFFERENCE,
     Formula(
         "point_add_difference",
         (JACOBIAN, AFFINE),
